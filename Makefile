@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+# Values reach the command through the environment, so the shell never reads them as code.
+ARGUMENTS := COMP DATA OUT BUDGET PRESET SET MODEL TRIALS
+$(foreach name,$(ARGUMENTS),$(eval override $(name) := $(if $(filter command line,$(origin $(name))),$$(value $(name)))))
+export $(ARGUMENTS)
+option = $(if $($(1)),--$(2) "$$$(1)")
+COMMON = "$$COMP" $(call option,DATA,data) $(call option,OUT,out) $(call option,BUDGET,budget) \
+	$(call option,PRESET,preset) $(call option,SET,set)
+
+.PHONY: pipeline tune test lint setup
+
+pipeline: $(READY)
+	@$(BIN)/compkit run $(COMMON)
+
+tune: $(READY)
+	@$(BIN)/compkit tune $(COMMON) $(call option,MODEL,model) $(call option,TRIALS,trials)
+
+test: $(READY)
+	$(BIN)/pytest -q -n 2
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "compkit needs Python 3.11 or later: pass PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	@touch $@

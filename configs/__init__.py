@@ -1,0 +1,1 @@
+"""The presets of each competition, as YAML."""

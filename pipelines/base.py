@@ -1,0 +1,49 @@
+"""What a pipeline adds to the shared stages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from toolkit.data import Data, Prediction
+from toolkit.means import arithmetic_mean
+from toolkit.models.base import Model
+from toolkit.reporting.parts import Plot
+from toolkit.workers import Workers
+
+if TYPE_CHECKING:
+    from pipelines.solving import Solution
+
+
+@dataclass
+class Pipeline:
+    """Fields are the settings under `pipeline:` in a config. Every hook is optional."""
+
+    models: ClassVar[dict[str, str]] = {}
+    """Short names of its own models, to import paths. A custom task must name its own `constant`."""
+    steps: ClassVar[dict[str, str]] = {}
+    decisions: ClassVar[dict[str, str]] = {}
+    metrics: ClassVar[dict[str, str]] = {}
+
+    def prepare(self, data: Data, workers: Workers) -> Data:
+        """Label-free work on each row, such as embeddings. It runs once, outside the folds, on train and on test."""
+        return data
+
+    def wrap(self, model: Model) -> Model:
+        """What every model of this competition needs around it."""
+        return model
+
+    @staticmethod
+    def combine(predictions: Sequence[Prediction], weights: Sequence[float]) -> Prediction:
+        """How the predictions of folds, seeds and models become one."""
+        return arithmetic_mean(predictions, weights)
+
+    def notes(self, solution: "Solution") -> list[str]:
+        """Sentences for the end of the run and the top of the report."""
+        return []
+
+    def figures(self, solution: "Solution") -> dict[str, float]:
+        """Numbers of its own, for the summary and for claims."""
+        return {}
+
+    def plots(self, solution: "Solution") -> list[Plot]:
+        return []

@@ -1,0 +1,29 @@
+"""Checking any submission file."""
+
+import tempfile
+from pathlib import Path
+
+from pipelines.assembly import Assembly
+from pipelines.config import Config
+from pipelines.presets import config_path
+from toolkit.errors import InputError
+from toolkit.reading.download import Download
+from toolkit.reading.tables import read_table
+from toolkit.submissions import check_submission
+
+
+def check(
+    file: str | Path,
+    competition: str | Path | None = None,
+    data: str | Path | None = None,
+    sample: str | Path | None = None,
+) -> int:
+    """Refuse a file that breaks a competition's rules, or that does not fit a sample. Gives its number of rows."""
+    if sample:
+        return check_submission(Path(file), read_table(Path(sample), exact=True))
+    if not competition:
+        raise InputError("Say what to check against: --comp NAME with --data DOWNLOAD, or --sample FILE.")
+    rules = Assembly(Config.load(config_path(str(competition), None))).competition
+    with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
+        download = Download.open(data or Path("data", competition), Path(scratch))
+        return rules.check(Path(file), download, rules.train(download).task)

@@ -1,0 +1,1 @@
+"""Region encodings and statistics into boosted trees and a net."""

@@ -1,0 +1,128 @@
+"""The last stage: the submission, recipe, predictions, summary and report that a run leaves."""
+
+import shutil
+from collections import Counter
+from collections.abc import Mapping
+from urllib.parse import quote
+
+import numpy as np
+import yaml
+
+from pipelines.config import Choice, Claim, Config
+from pipelines.solving import STACK, Solution
+from pipelines.summary import ClaimLine, ModelLine, Summary
+from pipelines.workspace import DEMO_NOTE, Workspace
+from toolkit.decisions import after, cross_fit
+from toolkit.metrics.catalogue import confusion_of
+from toolkit.reporting.parts import Plot
+from toolkit.runs import Run
+from toolkit.store import FORMAT, write_frame, write_text
+from toolkit.uncertainty import interval
+
+
+def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run], notes: list[str]) -> Summary:
+    """Write all but the report, and give the summary for the caller to save."""
+    competition, out, answers = space.assembly.competition, space.out, solution.cross_fitted
+    rows = competition.write(out / competition.submission_name, space.download, solution.test, solution.prediction)
+    write_text(out / "recipe.yaml", _recipe(space.config, solution))
+    lines = {name: _line(space, solution, run) for name, run in solution.runs.items()}
+    lines |= {name: ModelLine(seconds=run.seconds, status=run.stopped) for name, run in unfinished.items()}
+    span = None if answers is None else interval(solution.validated, answers, solution.metric)
+    figures = space.assembly.pipeline.figures(solution)
+    notes = [*[DEMO_NOTE] * space.demo, space.config.note, *notes, *space.assembly.pipeline.notes(solution)]
+    return Summary(
+        competition=space.config.competition,
+        metric=solution.metric.name,
+        cv=None if answers is None else solution.metric(solution.validated, answers),
+        cv_interval=span and list(span),
+        seconds=0.0,
+        demo=space.demo,
+        tuned=any(line.tuned for line in lines.values()),
+        rows=rows,
+        folds=solution.folds.fingerprint,
+        models=lines,
+        claims=[ClaimLine(c.what, c.claimed, _ours(space, solution, c, figures), c.gap) for c in space.config.claims],
+        figures=figures,
+        notes=list(filter(None, notes)),
+        files=[str(out / name) for name in (competition.submission_name, "report.html", "recipe.yaml", "summary.json")],
+    )
+
+
+def _recipe(config: Config, solution: Solution) -> str:
+    """The config with the clock's and the tuner's choices written out."""
+    content = config.model_dump(exclude_defaults=True)
+    content["models"] = {name: content["models"][name] for name in solution.runs if name in content["models"]}
+    content["tune"] = {**content.get("tune", {}), "model": None, "use_winners": False}
+    if plan := content.get("blend"):
+        plan["models"] = [name for name in config.blend.models if name in solution.runs]
+        if STACK not in solution.runs:
+            plan.pop("stack", None)
+    return yaml.safe_dump({"format": FORMAT, **content}, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def _line(space: Workspace, solution: Solution, run: Run) -> ModelLine:
+    metric, choice = after(space.assembly.decision, solution.metric), space.config.models.get(run.name)
+    line = ModelLine(
+        seconds=run.seconds, weight=solution.weights.get(run.name, 0.0), tuned=bool(choice and choice.tuned is not None)
+    )
+    if run.folds is solution.folds and run.folds:
+        line.cv = metric(solution.validated, run.oof)
+        line.folds = [metric(part, run.fits[fold].valid) for fold, part in enumerate(solution.parts)]
+    elif run.folds:  # a stack, on rows of its own
+        line.cv, line.folds = run.score(metric), [run.fold_score(metric, fold) for fold in range(len(run.folds))]
+    line.inner_best = _mean_detail(run, "inner best")
+    return line
+
+
+def _mean_detail(run: Run, name: str) -> float | None:
+    return float(np.mean(values)) if (values := run.detail(name)) else None
+
+
+def _ours(space: Workspace, solution: Solution, claim: Claim, figures: Mapping[str, float]) -> float | None:
+    if claim.figure:
+        return figures.get(claim.figure)
+    metric = space.assembly.named_metric(Choice(use=claim.metric)) if claim.metric else solution.metric
+    if claim.model is None:
+        return None if solution.cross_fitted is None else metric(solution.validated, solution.cross_fitted)
+    if (run := solution.runs.get(claim.model)) and claim.detail:
+        return _mean_detail(run, claim.detail)
+    if not (run and run.folds):
+        return None
+    # A named metric is taken on the model's own output, and the competition's on its cross-fitted answers.
+    answers = run.oof if claim.metric else cross_fit(space.assembly.decision, run.data, run.folds, run.oof, metric)
+    return metric(solution.validated, answers)
+
+
+def save_predictions(space: Workspace, solution: Solution) -> None:
+    """Each model's predictions by id, for use outside compkit."""
+    folder = space.out / "predictions"
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, run in solution.runs.items():
+        for side, prediction in {"test": run.test, **({"oof": run.oof} if run.folds else {})}.items():
+            write_frame(folder / f"{quote(name, safe='')}.{side}.parquet", prediction, folds=run.folds.fingerprint)
+
+
+def write_report(space: Workspace, solution: Solution, summary: Summary) -> None:
+    from toolkit.reporting import plots
+    from toolkit.reporting.page import write_page
+
+    shown = []
+    if scores := {name + " (tuned)" * line.tuned: line.folds for name, line in summary.models.items() if line.folds}:
+        shown.append(Plot("Scores by fold", plots.fold_scores(scores, summary.metric)))
+    shown.append(Plot("Blend weights", plots.bars(solution.weights, "weight")))
+    if importances := _importances(solution):
+        shown.append(Plot("Importances", plots.bars(importances, "share, over the blended models that tell")))
+    if solution.cross_fitted is not None and (classes := solution.train.task.classes):
+        counts = confusion_of(solution.validated, solution.cross_fitted)
+        shown.append(Plot("Confusion matrix, cross-fitted", plots.confusion_matrix(counts, classes)))
+    shown += space.assembly.pipeline.plots(solution)
+    write_page(space.out / "report.html", summary.competition, summary.headline, summary.notes, summary.tables, shown)
+
+
+def _importances(solution: Solution) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    for name, weight in solution.weights.items():
+        for shares in solution.runs[name].detail("importances"):
+            totals.update({column: weight * share for column, share in shares.items()})
+    whole = totals.total()
+    return {column: total / whole for column, total in totals.items() if whole}

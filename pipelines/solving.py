@@ -1,0 +1,79 @@
+"""The stages after fitting: blend, stack if that wins, and decide. Every score here is cross-fitted."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pipelines.assembly import Assembly
+from toolkit.data import Data, Prediction
+from toolkit.decisions import Decision, after, cross_fit
+from toolkit.engine import Engine
+from toolkit.ensembling import Blend, Weights, blend, weighted
+from toolkit.errors import InputError
+from toolkit.folds import Folds
+from toolkit.metrics.metric import Metric
+from toolkit.runs import Run
+from toolkit.stacking import stack
+from toolkit.uncertainty import clearly_better
+
+STACK = "stack"
+
+
+@dataclass(frozen=True)
+class Solution:
+    train: Data
+    test: Data
+    folds: Folds
+    metric: Metric
+    runs: dict[str, Run]
+    """The finished ones."""
+    weights: Weights
+    decision: Decision
+    """As fitted on all the validated rows."""
+    cross_fitted: Prediction | None
+    """The answers for the validated rows, or None where the data allows no honest split."""
+    prediction: Prediction
+    """The answers for the test rows."""
+
+    @cached_property
+    def validated(self) -> Data:
+        return self.train.take(self.folds.validated)
+
+    @cached_property
+    def parts(self) -> list[Data]:
+        """Each fold's validation rows."""
+        return [self.train.take(split.valid) for split in self.folds]
+
+
+def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) -> Solution:
+    train, folds, metric, plan = engine.data, engine.folds, assembly.metric, assembly.config.blend
+    members = {name: runs[name] for name in plan.models if name in runs} or runs
+    decision, weights, cross_fitted = copy.deepcopy(assembly.decision), dict.fromkeys(members, 1 / len(members)), None
+    if folds:
+        goal, oofs = assembly.blend_metric or after(decision, metric), {name: run.oof for name, run in members.items()}
+        mixed = blend(train, folds, oofs, goal, assembly.blend_mean, plan.method)
+        if assembly.stacker and len(folds.repeats[0]) > 1:
+            options = {"cache": engine.cache, "workers": engine.workers, "deadline": engine.deadline}
+            if (stacked := stack(assembly.stacker, members, test, **options)).finished:
+                runs, mixed = {**runs, STACK: stacked}, _better_of(mixed, stacked, engine, goal)
+            elif stacked.error:
+                raise InputError(f"blend.stack {stacked.stopped}. Mend it, or leave it out.")
+        weights, cross_fitted = mixed.weights, cross_fit(decision, train, folds, mixed.by_fold, metric)
+        decision.fit(train.take(folds.validated), mixed.oof, metric)
+    blended = weighted({name: runs[name].test for name in weights}, weights, assembly.blend_mean)
+    return Solution(train, test, folds, metric, runs, weights, decision, cross_fitted, decision.decide(test, blended))
+
+
+def _better_of(mixed: Blend, stacked: Run, engine: Engine, goal: Metric) -> Blend:
+    """The stack, only if it beats the blend by more than the folds' noise."""
+    skipped = len(mixed.by_fold) - len(stacked.folds)  # the first forward folds
+    parts = [stacked.data.take(split.valid) for split in stacked.folds]
+    pairs = zip(parts, mixed.by_fold[skipped:], strict=True)
+    if not clearly_better(goal.sign * np.array([goal(part, stacked.oof) - goal(part, own) for part, own in pairs])):
+        return mixed
+    unstacked = mixed.by_fold[0].drop(stacked.oof.index)
+    oof = engine.data.align(pd.concat([unstacked, stacked.oof]))
+    return Blend({STACK: 1.0}, oof, [oof] * len(mixed.by_fold))

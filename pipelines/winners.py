@@ -1,0 +1,54 @@
+"""What tuning leaves in an OUT for the next run: each tuned model's best trials."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pipelines.assembly import Assembly
+from pipelines.workspace import Workspace
+from toolkit.fingerprint import fingerprint
+from toolkit.store import read_json, write_json
+from toolkit.tuning.settings import parted
+
+
+def _path(space: Workspace) -> Path:
+    return space.out / "tuned.json"
+
+
+def _read(space: Workspace) -> dict[str, Any]:
+    return read_json(_path(space))["models"] if _path(space).exists() else {}
+
+
+def _definition(space: Workspace, name: str) -> str:
+    """Winners apply for as long as the model, its features and the kind of data are as they were tuned."""
+    choice = space.config.models[name]
+    steps = [step.model_dump() for step in space.assembly.steps(choice)]
+    return fingerprint(choice.model_dump(exclude={"space", "features"}), steps, space.assembly.metric.name, space.demo)
+
+
+def save_winners(space: Workspace, name: str, trials: list[dict[str, Any]]) -> None:
+    """`trials` hold `number`, `score` and `settings`, best first."""
+    write_json(_path(space), {"models": {**_read(space), name: {"for": _definition(space, name), "trials": trials}}})
+
+
+def with_winners(space: Workspace) -> tuple[Workspace, list[str]]:
+    """The workspace with each winner in its model's place, and the runners-up as further models to blend."""
+    config, notes = space.config, []
+    models, runners_up, decision = dict(config.models), {}, config.decision
+    for name, record in _read(space).items() if config.tune.use_winners else ():
+        if name not in models:
+            continue
+        if record["for"] != _definition(space, name):
+            notes.append(f"{name} has changed since it was tuned, so its tuned settings are not used.")
+            continue
+        choice, (winner, *others) = models[name], record["trials"]
+        of_model, of_decision = parted(winner["settings"])
+        models[name], decision = choice.tuned_to(of_model), decision.model_copy(update=of_decision)
+        for trial in others[: config.tune.candidates]:
+            runners_up[f"{name}_{trial['number']}"] = choice.tuned_to(parted(trial["settings"])[0])
+        chosen = "the tuned settings" if winner["number"] else "its own settings, which won the study"
+        notes.append(f"{name} uses {chosen} (trial {winner['number']}, in {_path(space)}).")
+    if not notes:
+        return space, notes
+    tuned = config.model_copy(update={"models": models | runners_up, "decision": decision})
+    return replace(space, assembly=Assembly(tuned)), notes

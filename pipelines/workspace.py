@@ -1,0 +1,129 @@
+"""A run's surroundings: its config, its download or demo data, and its output folder."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from pipelines.assembly import Assembly
+from pipelines.config import Config
+from pipelines.presets import config_path
+from toolkit import store
+from toolkit.data import Data
+from toolkit.errors import InputError
+from toolkit.fingerprint import fingerprint
+from toolkit.folds import Folds, make_folds
+from toolkit.reading.download import Download
+from toolkit.reading.tables import read_table
+from toolkit.settings import at
+from toolkit.workers import Workers, cores
+
+DEMO_NOTE = "DEMO: this run is on generated data. Its scores say nothing about the real competition."
+
+
+@dataclass(frozen=True)
+class Workspace:
+    assembly: Assembly
+    download: Download
+    out: Path
+    demo: bool
+
+    @property
+    def config(self) -> Config:
+        return self.assembly.config
+
+    @property
+    def cache(self) -> Path:
+        return self.out / "cache"
+
+    def workers(self) -> Workers:
+        """No more than there are folds, so that a large machine gives each fold several threads."""
+        folds = self.config.folds
+        jobs = len(self.config.models) if folds.holdout else folds.count * folds.repeats
+        return Workers(min(cores(), jobs) if self.config.workers is None else self.config.workers)
+
+    def labelled(self) -> Data:
+        data = replace(self.assembly.competition.train(self.download), gap=self.config.folds.gap)
+        self.assembly.metric.check(data.task)
+        if self.config.sample:
+            data = data.take(
+                np.sort(np.random.default_rng(self.config.seed).permutation(len(data))[: self.config.sample])
+            )
+        return data
+
+    def prepared(self, data: Data, workers: Workers) -> Data:
+        if data.media is not None:
+            data = replace(data, stamp=self.download.stamp)
+        with store.caching_in(self.cache):
+            return self.assembly.pipeline.prepare(data, workers)
+
+    def folds(self, data: Data) -> Folds:
+        """The config's folds, which are saved for other runs and teammates to use."""
+        plan = self.config.folds
+        if plan.file:
+            folds = _own_folds(Path(plan.file), data)
+        else:
+            options: dict[str, Any] = plan.model_dump(include={"repeats", "stratify", "holdout"})
+            folds = make_folds(data, plan.count, seed=self.config.seed, **options)
+        folds.save(self.out / "folds.parquet")
+        return folds
+
+
+def _own_folds(path: Path, data: Data) -> Folds:
+    if path.suffix == ".parquet":
+        try:
+            folds = Folds.load(path)
+        except store.DAMAGED:
+            raise InputError(f"{path} is missing or damaged. Give a run's folds.parquet, or a CSV.") from None
+    else:
+        folds = Folds.from_column(read_table(path, key=data.ids.name or "id", numbers=["fold"])["fold"])
+    with at(path.name):
+        return folds.on(data)
+
+
+@contextmanager
+def open_workspace(
+    competition: str | Path,
+    data: str | Path | None,
+    out: str | Path | None,
+    preset: str | None,
+    settings: Mapping[str, Any],
+) -> Iterator[Workspace]:
+    """Data comes from `data`, else `data/<competition>`, else it is generated. Only one run may use an OUT at a time."""
+    path = config_path(str(competition), preset)
+    assembly = Assembly(Config.load(path, settings))
+    with at(path.name):
+        assembly.check()
+    name = assembly.config.competition if assembly.config.competition.isidentifier() else path.stem
+    if data is None:
+        data = next((place for place in (Path("data", name), Path("data", f"{name}.zip")) if place.exists()), None)
+    elif not str(data).strip() or not Path(data).expanduser().exists():
+        raise InputError(f"{str(data)!r} does not exist. Give the folder or zip of the competition's download.")
+    folder = Path(out or Path("runs", name if data else f"{name}-demo")).expanduser()
+    (folder / "cache").mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / "cache" / "lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another run is using {folder}. Wait for it, or choose another OUT.") from None
+    with lock:
+        download = Download.open(data or _demo(assembly, folder), folder)
+        yield Workspace(assembly, download, folder, demo=data is None)
+
+
+def _demo(assembly: Assembly, out: Path) -> Path:
+    with suppress(*store.DAMAGED):
+        if store.read_json(out / "summary.json").get("demo") is False:
+            raise InputError(f"{out} holds a run on real data, which a demo would replace. Give DATA, or another OUT.")
+    folder, key = out / "demo-data", fingerprint(assembly.competition)
+    marker = folder / ".generated"
+    if not marker.exists() or marker.read_text() != key:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        assembly.competition.demo(folder)
+        marker.write_text(key)
+    return folder

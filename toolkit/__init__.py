@@ -1,0 +1,53 @@
+"""The parts that know no competition. Each name here is imported when it is first used."""
+
+from importlib import import_module
+from typing import Any
+
+_NAMES = {
+    "data": ["Data", "Task"],
+    "decisions": ["ClassWeights", "CutPoints", "Decision", "LabelThresholds", "Threshold", "cross_fit"],
+    "engine": ["Engine"],
+    "ensembling": ["blend", "greedy_weights", "weighted"],
+    "errors": ["InputError"],
+    "features.encoding": ["CountEncode", "Cross", "TargetEncode"],
+    "features.sampling": ["Oversample", "Sample", "Smote", "Undersample"],
+    "features.scaling": ["PrincipalComponents", "QuantileScale", "Transform"],
+    "features.selection": ["ChiSquared", "Drop", "Importance", "Keep", "RareFlags", "VarianceInflation"],
+    "features.statistics": ["Formulas", "GroupStatistics", "RowStatistics"],
+    "features.step": ["Step"],
+    "folds": ["Folds", "make_folds"],
+    "means": ["arithmetic_mean", "geometric_mean", "rank_mean"],
+    "metrics.catalogue": ["get_metric", "score"],
+    "metrics.metric": ["Metric"],
+    "models.base": ["Constant", "Model"],
+    "models.catboost": ["CatBoost"],
+    "models.estimators": ["Estimator"],
+    "models.kernel": ["Kernel"],
+    "models.lightgbm": ["LightGBM"],
+    "models.multilabel": ["Chain", "OneVsRest", "Powerset"],
+    "models.nets": ["ConvolutionalNet", "DenseNet", "ResidualNet", "TabM"],
+    "models.wrappers": ["Featured", "Seeds"],
+    "models.xgboost": ["XGBoost"],
+    "reading.tables": ["read_table"],
+    "runs": ["Run"],
+    "stacking": ["stack"],
+    "submissions": ["write_submission"],
+    "sweeps": ["best_threshold"],
+    "tuning.nested": ["Tuned"],
+    "tuning.study": ["Tuner"],
+    "uncertainty": ["interval"],
+    "validation": ["cross_validate"],
+    "workers": ["Deadline", "Workers"],
+}
+HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = sorted(HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module 'toolkit' has no attribute {name!r}")
+    return getattr(import_module(f"toolkit.{HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,172 @@
+"""From scores to answers: thresholds, class weights and cut points, and their cross-fitting."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeFloat
+
+from toolkit.data import Data, Prediction
+from toolkit.errors import InputError
+from toolkit.folds import Folds
+from toolkit.metrics import confusion
+from toolkit.metrics.metric import Metric
+from toolkit.sweeps import best_cuts, best_threshold
+
+PASSES, GRID_POINTS = 3, 40
+
+
+@dataclass
+class Decision:
+    """Leaves a prediction as it is. Subclasses must also decide, plainly, before they are fitted."""
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Any:
+        return self
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        return prediction
+
+
+def after(decision: Decision, metric: Metric) -> Metric:
+    """The metric of a prediction once it is decided."""
+    return Metric(metric.name, partial(_decided_score, decision, metric), metric.greater_is_better, metric.kinds)
+
+
+def _decided_score(decision: Decision, metric: Metric, data: Data, prediction: Prediction) -> float:
+    return metric(data, decision.decide(data, prediction))
+
+
+def cross_fit(
+    decision: Decision, data: Data, folds: Folds, oof: Prediction | Sequence[Prediction], metric: Metric
+) -> Prediction:
+    """Each fold's answers, by a decision fitted on the folds that it may learn from. `oof` may differ by fold."""
+    answers = []
+    for number, fold in enumerate(folds.repeats[0]):
+        train, valid = folds.splits[fold]
+        prediction = oof if isinstance(oof, pd.DataFrame) else oof[number]
+        fitted, held = copy.deepcopy(decision), data.take(valid).unlabelled()
+        if type(decision).fit is not Decision.fit and len(known := np.intersect1d(train, folds.validated)):
+            others = data.take(known)
+            fitted.fit(others, others.align(prediction), metric)
+        answers.append(fitted.decide(held, held.align(prediction)))
+    return data.align(pd.concat(answers))
+
+
+def _best_on_grid(grid: np.ndarray, start: float, gain: Callable[[float], float]) -> float:
+    """Of equally good points, the nearest to the start."""
+    points = np.r_[start, grid[np.argsort(np.abs(grid - start), kind="stable")]]
+    return float(points[np.argmax([gain(point) for point in points])])
+
+
+@dataclass
+class CutPoints(Decision):
+    """Cuts one score into ordered grades: a regression's value, or the expected position among the classes."""
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        if data.task.kind == "multilabel" or (data.task.kind == "regression" and (data.y % 1).any()):
+            raise InputError("Cut points need one target, of classes or of whole numbers.")
+        y = data.y.ravel()
+        self.grades_ = np.arange(len(data.task.classes)) if data.task.classes else np.arange(y.min(), y.max() + 1)
+        self.cuts_ = self.grades_[1:] - 0.5
+        scores = self._scores(data, prediction)
+        if metric.of_confusion:
+            true = np.searchsorted(self.grades_, y)
+            self.cuts_ = best_cuts(true, scores, self.cuts_, metric.of_confusion, data.w)
+            return self
+        grid = np.quantile(scores, np.linspace(0, 1, GRID_POINTS))
+
+        def gain(position: int, cut: float) -> float:
+            self.cuts_[position] = cut
+            return metric.sign * metric(data, self.decide(data, prediction))
+
+        for position in list(range(len(self.cuts_))) * PASSES:
+            self.cuts_[position] = _best_on_grid(grid, self.cuts_[position], partial(gain, position))
+        return self
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        if not hasattr(self, "cuts_"):
+            return prediction if data.task.classes else prediction.round()
+        grade = np.searchsorted(np.sort(self.cuts_), self._scores(data, prediction))
+        return data.align(np.eye(len(self.grades_))[grade] if data.task.classes else self.grades_[grade])
+
+    @staticmethod
+    def _scores(data: Data, prediction: Prediction) -> np.ndarray:
+        values = data.align(prediction).to_numpy(np.float64)
+        return values @ np.arange(values.shape[1]) if data.task.classes else values[:, 0]
+
+
+@dataclass
+class Threshold(CutPoints):
+    """The probability above which a binary task's answer is the positive class."""
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        if len(data.task.classes) != 2:
+            raise InputError("A threshold needs two classes. Use class_weights, label_thresholds or cut_points.")
+        return super().fit(data, prediction, metric)
+
+
+@dataclass
+class ClassWeights(Decision):
+    """Scales each class's probability before the largest is taken, for metrics such as macro F1."""
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        if not data.task.classes:
+            raise InputError("Class weights need a classification task.")
+        self.log_weights_ = np.zeros(len(data.task.classes))
+
+        def gain(position: int, log_weight: float) -> float:
+            self.log_weights_[position] = log_weight
+            return metric.sign * metric(data, self.decide(data, prediction))
+
+        for reach in (3.0, 1.0, 0.3):
+            for position, start in enumerate(self.log_weights_):
+                grid = start + np.linspace(-reach, reach, 12)
+                self.log_weights_[position] = _best_on_grid(grid, start, partial(gain, position))
+        return self
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        scaled = data.align(prediction).to_numpy() * np.exp(getattr(self, "log_weights_", 0.0))
+        return data.align(scaled / scaled.sum(axis=1, keepdims=True))
+
+
+@dataclass
+class LabelThresholds(Decision):
+    """A threshold for each label's F1 (or its errors, for Hamming loss), drawn towards one that all labels share."""
+
+    shrink: NonNegativeFloat = 20.0
+    """How many positives the shared threshold counts for. With `.inf`, every label uses it."""
+
+    space: ClassVar = {"shrink": {"low": 0.3, "high": 1000.0, "log": True}}
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        if data.task.kind != "multilabel":
+            raise InputError("Label thresholds need a multilabel task. For two classes, use threshold.")
+        goal = (
+            confusion.accuracy
+            if metric.name in ("hamming", "subset_accuracy", "zero_one", "accuracy")
+            else confusion.f1
+        )
+        y, scores = np.ascontiguousarray(data.y.T > 0), np.ascontiguousarray(data.align(prediction).to_numpy().T)
+        self.shared_ = best_threshold(
+            y.ravel(), scores.ravel(), goal, None if data.w is None else np.tile(data.w, len(y))
+        )
+        own = np.array([best_threshold(*label, goal, data.w) for label in zip(y, scores, strict=True)])
+        positives = y.sum(axis=1)
+        self.thresholds_ = self.shared_ + confusion.ratio(positives, positives + self.shrink) * (own - self.shared_)
+        return self
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        return data.align((data.align(prediction).to_numpy() > getattr(self, "thresholds_", 0.5)).astype(np.int8))
+
+
+DECISIONS = {
+    "none": "toolkit.decisions:Decision",
+    "threshold": "toolkit.decisions:Threshold",
+    "class_weights": "toolkit.decisions:ClassWeights",
+    "cut_points": "toolkit.decisions:CutPoints",
+    "label_thresholds": "toolkit.decisions:LabelThresholds",
+}

@@ -1,0 +1,140 @@
+"""The one fold loop. It knows no model library and never asks what kind of task it has."""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from toolkit.data import Data
+from toolkit.errors import InputError
+from toolkit.fingerprint import fingerprint
+from toolkit.fits import Fit, fit_split, read_fit
+from toolkit.folds import Folds, Split
+from toolkit.means import Combine, arithmetic_mean
+from toolkit.models.base import Model
+from toolkit.runs import OUT_OF_TIME, PRUNED, Run
+from toolkit.workers import Deadline, Workers
+
+TICK = 0.1
+
+
+class Job(NamedTuple):
+    run: Run
+    fold: int
+    started: float
+
+
+class Engine:
+    """Fits models on the folds of one data set, reusing every fold that the cache already holds."""
+
+    def __init__(
+        self,
+        data: Data,
+        folds: Folds,
+        test: Data | None = None,
+        *,
+        cache: Path | None = None,
+        workers: Workers | None = None,
+        deadline: Deadline | None = None,
+        combine: Combine = arithmetic_mean,
+        refit: bool = False,
+        on_fold: Callable[[Run], None] = lambda run: None,
+    ) -> None:
+        self.data, self.folds, self.combine, self.on_fold = data, folds, combine, on_fold
+        self.workers, self.deadline = workers or Workers(0), deadline or Deadline()
+        self._scratch = None if cache else tempfile.TemporaryDirectory(prefix="compkit-")
+        self.cache = Path(self._scratch.name if self._scratch else str(cache))
+        everything = Split(np.arange(len(data)), np.array([], int))
+        self.splits = [*folds, everything] if refit or not folds else list(folds)
+        self._keys = [fingerprint(fit_split, data, split) for split in self.splits]
+        self._test_key = None if test is None else test.fingerprint
+        self._tables = self.workers.share((data, test))
+        self._running: dict[Future[Fit], Job] = {}
+
+    def run(self, models: Iterable[tuple[str, Model]], promising: Callable[[Run], bool] | None = None) -> Iterator[Run]:
+        """Yield each model's run as it ends, finished or not. Models are drawn as workers fall free.
+
+        A model that cannot finish by the deadline is given up. So is one that `promising` turns down after a fold.
+        """
+        waiting = (self._open(name, model) for name, model in models)
+        active: list[Run] = []
+        while True:
+            self._fill(active, waiting, cautious=promising is not None)
+            if not active:
+                return
+            if ended := [run for run in active if run.finished or run.stopped]:
+                active = [run for run in active if run not in ended]
+                yield from ended
+                continue
+            for future in wait(self._running, TICK, FIRST_COMPLETED).done:
+                run = self._collect(future)
+                if promising and not (run.finished or run.stopped or promising(run)):
+                    run.stopped = PRUNED
+            self._give_up_on_late(active)
+
+    def folders(self, model: Model) -> list[Path]:
+        """Where each of this model's fits is, or will be."""
+        key = fingerprint(model)
+        return [self.cache / "fits" / fingerprint(key, split) for split in self._keys]
+
+    def _open(self, name: str, model: Model) -> Run:
+        folders = self.folders(model)
+        fits = {fold: fit for fold, folder in enumerate(folders) if (fit := read_fit(folder, self._test_key))}
+        return Run(name, model, self.data, self.folds, self.combine, folders, fits)
+
+    def _fill(self, active: list[Run], waiting: Iterator[Run], cautious: bool) -> None:
+        if self._running and all(job.run.stopped for job in self._running.values()):
+            self._drop_running()
+        while len(self._running) < max(self.workers.count, 1):
+            if chosen := next(self._startable(active, cautious), None):
+                run, fold = chosen
+                if self.deadline.left <= 0:
+                    run.stopped = OUT_OF_TIME
+                    continue
+                job = Job(run, fold, time.monotonic())
+                arguments = run.model, self._tables, self.splits[fold], run.folders[fold], self.cache
+                self._running[self.workers.submit(fit_split, *arguments)] = job
+            elif drawn := next(waiting, None):
+                active.append(drawn)
+            else:
+                return
+
+    def _startable(self, active: list[Run], cautious: bool) -> Iterator[tuple[Run, int]]:
+        for run in active:
+            busy = {job.fold for job in self._running.values() if job.run is run}
+            # While a model may yet be pruned, it gets no more workers than it has finished folds.
+            if not run.stopped and not (cautious and len(busy) >= max(len(run.fits), 1)):
+                yield from ((run, fold) for fold in run.missing if fold not in busy)
+
+    def _collect(self, future: Future[Fit]) -> Run:
+        run, fold, _ = self._running.pop(future)
+        try:
+            run.fits[fold] = future.result()
+        except (InputError, OSError):
+            raise
+        except Exception as error:
+            run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0], error
+            if isinstance(error, BrokenExecutor):
+                self.workers.stop()
+        self.on_fold(run)
+        return run
+
+    def _give_up_on_late(self, active: list[Run]) -> None:
+        for run in active:
+            ages = [time.monotonic() - job.started for job in self._running.values() if job.run is run]
+            unstarted = len(run.missing) - len(ages)
+            fold_seconds = max([*ages, min((fit.seconds for fit in run.fits.values()), default=0)])
+            needed = fold_seconds * math.ceil(unstarted / max(self.workers.count, 1))
+            if not (run.finished or run.stopped) and needed >= self.deadline.left:
+                run.stopped = OUT_OF_TIME
+
+    def _drop_running(self) -> None:
+        """Nobody wants the jobs that are running. Killing them costs a restart, which only a deadline repays."""
+        if math.isfinite(self.deadline.at) and any(job.run.stopped == OUT_OF_TIME for job in self._running.values()):
+            self.workers.stop()
+            self._running.clear()

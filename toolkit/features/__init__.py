@@ -1,0 +1,1 @@
+"""Feature steps, fitted inside the fold."""

@@ -1,0 +1,1 @@
+"""Scores, on arrays or on rows."""

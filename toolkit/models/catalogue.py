@@ -1,0 +1,16 @@
+"""The models that have a short name in YAML, besides the scikit-learn classics."""
+
+MODELS = {
+    "constant": "toolkit.models.base:Constant",
+    "lightgbm": "toolkit.models.lightgbm:LightGBM",
+    "xgboost": "toolkit.models.xgboost:XGBoost",
+    "catboost": "toolkit.models.catboost:CatBoost",
+    "kernel": "toolkit.models.kernel:Kernel",
+    "dense": "toolkit.models.nets:DenseNet",
+    "resnet": "toolkit.models.nets:ResidualNet",
+    "tabm": "toolkit.models.nets:TabM",
+    "cnn": "toolkit.models.nets:ConvolutionalNet",
+    "one_vs_rest": "toolkit.models.multilabel:OneVsRest",
+    "chain": "toolkit.models.multilabel:Chain",
+    "powerset": "toolkit.models.multilabel:Powerset",
+}

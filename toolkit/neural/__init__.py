@@ -1,0 +1,1 @@
+"""Everything that imports torch. Models import it when they are fitted, never before."""

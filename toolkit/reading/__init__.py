@@ -1,0 +1,1 @@
+"""Downloads and tables, as people really save them."""

@@ -1,0 +1,62 @@
+"""From a column's cells to numbers or tidy text."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from toolkit.errors import InputError
+
+GAPS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+DECIMAL_COMMA = r"^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?$"
+THOUSANDS_COMMA = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+THOUSANDS_POINT = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$"
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trimmed. Only an empty cell is missing: `NA` and `None` can be labels."""
+    trimmed = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+
+
+def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool) -> pa.ChunkedArray | None:
+    """The cells as numbers. If some are not, that is None or, where numbers are `required`, an error."""
+    if not is_text(cells):
+        return cells.cast(pa.float64()) if pa.types.is_null(cells.type) else cells
+    distinct = pc.unique(cells)
+    tidy = pc.utf8_lower(pc.utf8_trim_whitespace(distinct))
+    tidy = pc.if_else(pc.is_in(tidy, GAPS), None, tidy)
+    tidy = pc.replace_substring_regex(pc.replace_substring(tidy, "\u2212", "-"), r"^\+", "")
+    if required:
+        tidy = pc.replace_substring_regex(pc.replace_substring_regex(tidy, "^true$", "1"), "^false$", "0")
+    tidy = _with_decimal_points(name, tidy, separator)
+    if len(strangers := distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))):
+        if not required:
+            return None
+        row = pc.index(cells, strangers[0]).as_py() + 1
+        raise InputError(f"{name} must hold numbers, but row {row} has {strangers[0].as_py()[:40]!r}. Mend that cell.")
+    whole = _all(tidy, r"^-?\d{1,18}$")
+    return tidy.cast(pa.int64() if whole else pa.float64()).take(pc.index_in(cells, distinct))
+
+
+def _all(cells: pa.Array, *patterns: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, "|".join(patterns))).as_py())
+
+
+def _with_decimal_points(name: str, cells: pa.Array, separator: str) -> pa.Array:
+    """The whole column decides what its commas mean: 1,5 shows a decimal comma, and 1,234.5 a thousands one."""
+    if not len(with_commas := cells.filter(pc.match_substring(cells, ","))):
+        return cells
+    decimal = _all(cells, DECIMAL_COMMA, THOUSANDS_POINT, r"^-?\d+$")
+    thousands = _all(cells, THOUSANDS_COMMA, NUMBER)
+    if decimal and thousands and separator != ",":
+        raise InputError(
+            f"{name} has {with_commas[0].as_py()!r}, whose comma may part decimals or thousands. "
+            "Save the file with decimal points and no thousands separator."
+        )
+    if thousands:
+        return pc.replace_substring(cells, ",", "")
+    return pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".") if decimal else cells

@@ -1,0 +1,108 @@
+"""A competition's files, from a folder or a zip."""
+
+import hashlib
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from toolkit.errors import InputError, listing
+from toolkit.fingerprint import fingerprint
+
+PACKINGS = ("", ".gz", ".zip")
+
+
+@dataclass(frozen=True)
+class Download:
+    root: Path
+    name: str
+    """What the user called it, for messages."""
+    ignore: Path | None = None
+    """An output folder, which may lie inside."""
+
+    @classmethod
+    def open(cls, path: str | Path, out: Path) -> Self:
+        """A zip is unpacked into `out`, once. A lone folder at the top is looked into."""
+        root = Path(path).expanduser()
+        if not root.exists():
+            raise InputError(f"{path} does not exist. Give the folder or zip of the competition's download.")
+        if root.is_file():
+            root = _unpacked(root, out / "cache" / "download")
+        while len(entries := list(_entries(root, out))) == 1 and entries[0].is_dir():
+            root = entries[0]
+        return cls(root.resolve(), str(path), out.resolve())
+
+    def find(self, *patterns: str) -> Path | None:
+        """The file or folder that the first of these names or patterns to match stands for, in any letter case."""
+        entries = list(_entries(self.root, self.ignore))
+        for pattern in (pattern.casefold() + packing for pattern in patterns for packing in PACKINGS):
+            found = [entry for entry in entries if fnmatchcase(entry.name.casefold(), pattern)]
+            if len(found) > 1:
+                raise InputError(f"{self.name} has {listing(f.name for f in found)}. Keep only one of them.")
+            if found:
+                return found[0]
+        return None
+
+    def path(self, *patterns: str) -> Path:
+        if found := self.find(*patterns):
+            return found
+        present = listing((entry.name for entry in _entries(self.root, self.ignore)), 8) or "nothing"
+        raise InputError(f"{self.name} has no {patterns[0]}; it holds {present}. Add that file from the download.")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Files at the top count by content, and those in folders by `stamp`."""
+        digests = {}
+        for file in filter(Path.is_file, _entries(self.root, self.ignore)):
+            with file.open("rb") as content:
+                digests[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+        return fingerprint(digests, self.stamp)
+
+    @cached_property
+    def stamp(self) -> str:
+        """Files in folders may be hundreds of gigabytes of media, so they count by name, size and time."""
+        digest, waiting = hashlib.sha256(), [entry for entry in _entries(self.root, self.ignore) if entry.is_dir()]
+        while waiting:
+            if (entry := waiting.pop()).is_dir():
+                waiting += _entries(entry, self.ignore)
+            elif entry.exists():
+                facts = entry.stat()
+                digest.update(os.fsencode(f"{entry}\0{facts.st_size}\0{facts.st_mtime_ns}\0"))
+        return digest.hexdigest()
+
+
+def _entries(folder: Path, ignore: Path | None) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if not entry.name.startswith((".", "__MACOSX")) and not (ignore and entry.absolute() == ignore.absolute()):
+            yield entry
+
+
+def _unpacked(path: Path, cache: Path) -> Path:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            folder = cache / fingerprint([(member.filename, member.CRC, member.file_size) for member in members])
+            if not folder.exists():
+                _check_members(path, members, cache)
+                archive.extractall(partial := cache / "partial")
+                partial.mkdir(exist_ok=True)
+                partial.rename(folder)
+            return folder
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{path} is not a whole zip ({error}). Download it again, or give its folder.") from None
+
+
+def _check_members(path: Path, members: list[zipfile.ZipInfo], cache: Path) -> None:
+    for member in members:
+        if (name := PurePosixPath(member.filename.replace("\\", "/"))).is_absolute() or ".." in name.parts:
+            raise InputError(f"{path} holds {member.filename!r}, a path that climbs out of it. Download it again.")
+    shutil.rmtree(cache, ignore_errors=True)  # an earlier download, or half of this one
+    cache.mkdir(parents=True)
+    if (needed := sum(member.file_size for member in members)) > shutil.disk_usage(cache).free:
+        raise InputError(f"{path} unpacks to {needed / 1e9:.1f} GB, more than {cache} has free. Choose another OUT.")

@@ -1,0 +1,63 @@
+"""Finding a text table's header and separator. The expected columns say what to look for."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from toolkit.errors import InputError
+
+SEPARATORS = ",;\t|"
+MOST_TITLE_LINES = 30
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    lines: int
+    """How many lines there are up to the end of the header."""
+
+
+def plain(name: str) -> str:
+    """A column name without the differences that typing brings."""
+    return re.sub(r"[\s_]+", " ", name.strip().strip('"')).casefold()
+
+
+def find_layout(head: str, expected: Sequence[str]) -> Layout:
+    """The line with the most expected names or, failing that, the first that is as full as the lines below it."""
+    wanted = {plain(name) for name in expected}
+    candidates = [list(_lines(head, separator)) for separator in SEPARATORS]
+    if not any(candidates):
+        raise InputError("the file is empty. Download it again.")
+    named = max((line for lines in candidates for line in lines), key=lambda line: _matches(line, wanted))
+    if _matches(named, wanted)[0]:
+        return _spelt_as(named, expected)
+    return max((_first_full(lines) for lines in candidates if lines), key=lambda line: len(line.names))
+
+
+def _lines(head: str, separator: str) -> Iterator[Layout]:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=separator != "\t")
+    try:
+        for cells, _ in zip(reader, range(MOST_TITLE_LINES), strict=False):
+            if any(names := [cell.strip() for cell in cells]):
+                yield Layout(separator, names, reader.line_num)
+    except csv.Error:  # a cell too long to be a header's
+        return
+
+
+def _matches(line: Layout, wanted: set[str]) -> tuple[int, int]:
+    return len(wanted.intersection(map(plain, line.names))), -line.lines
+
+
+def _first_full(lines: list[Layout]) -> Layout:
+    width = Counter(len(line.names) for line in reversed(lines)).most_common(1)[0][0]
+    full = [line for line in lines if len(line.names) == width]
+    return next((line for line in full if sum(map(bool, line.names)) > min(width - 1, 1)), full[0])
+
+
+def _spelt_as(line: Layout, expected: Sequence[str]) -> Layout:
+    absent = set(expected) - set(line.names)
+    spellings = {plain(name): name for name in absent}
+    return line._replace(names=[name if name in expected else spellings.get(plain(name), name) for name in line.names])

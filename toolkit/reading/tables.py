@@ -1,0 +1,149 @@
+"""The one table reader."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from toolkit.errors import InputError, listing
+from toolkit.reading.cells import as_numbers, as_text, is_text
+from toolkit.reading.layout import Layout, find_layout
+from toolkit.settings import at
+
+HEAD_BYTES, BLOCK_BYTES = 1 << 20, 1 << 23
+
+
+def read_table(
+    path: Path,
+    *,
+    key: str | None = None,
+    text: Collection[str] = (),
+    numbers: Collection[str] = (),
+    exact: bool = False,
+    spellings: Collection[str] = (),
+) -> pd.DataFrame:
+    """Read delimited text, which may be gzipped or zipped, whatever its separator, title lines or empty rows.
+
+    `key`, `text` and `numbers` are required columns, found in any letter case; `spellings` are optional ones.
+    The key is unique text, and becomes the index. Other columns are numbers if all their cells are, or else text.
+    With `exact`, every cell is text, just as it was typed.
+    """
+    required = [*([key] if key else []), *text, *numbers]
+    with at(path.name):
+        content = _bytes(path)
+        layout = find_layout(_head(content), [*required, *spellings])
+        _check_header(layout, required)
+        known_text = set(layout.names) if exact else {key, *text}
+        table = _parse(content, layout, known_text)
+        columns = {}
+        for name, cells in zip(table.column_names, table.columns, strict=True):
+            parsed = None if name in known_text else as_numbers(name, cells, layout.separator, name in numbers)
+            columns[name] = parsed if parsed is not None else cells if exact else as_text(cells)
+        frame = pa.table(columns).to_pandas()
+        if frame.empty:
+            raise InputError("there is a header, but no rows. Download it again.")
+        return _indexed(frame, key) if key else frame
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        if path.suffix.lower() != ".zip":
+            with pa.input_stream(path) as stream:
+                return stream.read()
+        with zipfile.ZipFile(path) as archive:
+            return archive.read(max(archive.infolist(), key=lambda member: member.file_size))
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot be read ({error}). Check the path, or download it again.") from None
+
+
+def _head(content: bytes) -> str:
+    head = content[:HEAD_BYTES]
+    try:
+        return (head if len(content) == len(head) else head[: head.rfind(b"\n") + 1]).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text. Save it as CSV UTF-8.") from None
+
+
+def _check_header(layout: Layout, required: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(layout.names).items() if name and count > 1]:
+        raise InputError(f"the header repeats {listing(repeated)}. Give each column its own name.")
+    if missing := [name for name in required if name not in set(layout.names)]:
+        others = [name for name in layout.names if name and name not in set(required)]
+        instead = f" (it has {listing(others)} instead)" if others else ""
+        raise InputError(f"the header lacks {listing(missing)}{instead}. Rename or add the missing columns.")
+
+
+def _parse(content: bytes, layout: Layout, text: set[str | None]) -> pa.Table:
+    names = [name or f"\0{position}" for position, name in enumerate(layout.names)]
+    ragged: list[str] = []
+
+    def on_ragged(row: csv.InvalidRow) -> str:
+        if row.text.strip(f"{layout.separator} \t\x1a"):
+            ragged.append(f"a row has {row.actual_columns} cells, not {row.expected_columns}: {row.text[:60]!r}")
+        return "skip"
+
+    def parse(as_strings: Collection[str | None]) -> pa.Table:
+        types = {name: pa.large_string() for name in names if name in as_strings}
+        return csv.read_csv(
+            pa.BufferReader(content),
+            csv.ReadOptions(column_names=names, skip_rows=layout.lines, block_size=BLOCK_BYTES),
+            csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged),
+            csv.ConvertOptions(column_types=types, null_values=[""], true_values=[], false_values=[]),
+        )
+
+    try:
+        # Beside another separator, a point may part thousands, and so those files' numbers are read with care.
+        table = parse(text if layout.separator == "," else names)
+        kinds = (
+            pa.types.is_integer,
+            pa.types.is_floating,
+            pa.types.is_string,
+            pa.types.is_large_string,
+            pa.types.is_null,
+        )
+        if guessed := [field.name for field in table.schema if not any(is_kind(field.type) for is_kind in kinds)]:
+            table = parse({*text, *guessed})  # dates stay as they were typed, and bytes that are not UTF-8 show up
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{str(error).splitlines()[0][:120]}. Save it as CSV UTF-8.") from None
+    if ragged:
+        raise InputError(f"{ragged[0]}. Mend or remove that row.")
+    return _without_blanks(table)
+
+
+def _without_blanks(table: pa.Table) -> pa.Table:
+    """Drops empty rows, and columns with no name: a saved index, or what a separator at the end of each line leaves."""
+    blank = np.ones(len(table), bool)
+    for cells in table.columns:
+        if blank.any():
+            blank &= pc.is_null(as_text(cells) if is_text(cells) else cells).to_numpy()
+    table = table.select([name for name in table.column_names if not name.startswith("\0")])
+    return table.filter(~blank) if blank.any() else table
+
+
+def _indexed(frame: pd.DataFrame, key: str) -> pd.DataFrame:
+    frame = frame.set_index(key)
+    if frame.index.hasnans:
+        raise InputError(f"row {frame.index.isna().argmax() + 1} has no {key}. Fill it in, or remove the row.")
+    if not frame.index.is_unique:
+        raise InputError(f"{key} repeats {listing(frame.index[frame.index.duplicated()].unique())}. Keep one row each.")
+    return frame
+
+
+def rows_for(ids: pd.Index, frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """The rows of a keyed table for these ids, in their order, with no cell left empty."""
+    if frame.index.equals(ids):
+        chosen = frame
+    elif len(missing := ids.difference(frame.index, sort=False)):
+        raise InputError(f"{path.name} has no row for {ids.name} {listing(missing)}. Use files from one download.")
+    else:
+        chosen = frame.loc[ids]
+    if (gaps := chosen.isna().to_numpy()).any():
+        row, column = np.argwhere(gaps)[0]
+        raise InputError(f"{path.name} has no {frame.columns[column]} for {ids.name} {ids[row]!r}. Fill it in.")
+    return chosen

@@ -1,0 +1,72 @@
+"""What the fold loop gives back for one model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from toolkit.data import Data, Prediction
+from toolkit.fits import Fit
+from toolkit.folds import Folds
+from toolkit.means import Combine
+from toolkit.metrics.metric import Metric
+from toolkit.models.base import Model
+
+OUT_OF_TIME, PRUNED = "out of time", "pruned"
+
+
+@dataclass(eq=False)
+class Run:
+    """A model's fits, by fold number. A refit on all rows comes after the last fold."""
+
+    name: str
+    model: Model
+    data: Data
+    folds: Folds
+    combine: Combine
+    folders: list[Path]
+    fits: dict[int, Fit]
+    stopped: str = ""
+    """Why the run was given up, if it was."""
+    error: Exception | None = None
+
+    @property
+    def missing(self) -> list[int]:
+        return [fold for fold in range(len(self.folders)) if fold not in self.fits]
+
+    @property
+    def finished(self) -> bool:
+        return not self.missing
+
+    @property
+    def seconds(self) -> float:
+        return sum(fit.seconds for fit in self.fits.values())
+
+    @cached_property
+    def oof(self) -> Prediction:
+        """Out-of-fold predictions of the validated rows, averaged over repeats."""
+        repeats = [pd.concat([self.fits[fold].valid for fold in repeat]) for repeat in self.folds.repeats]
+        ordered = [self.data.align(prediction) for prediction in repeats]
+        # Repeated holdouts validate other rows each time, and cannot be averaged.
+        ids = ordered[0].index.unique()
+        return self._mean([prediction for prediction in ordered if prediction.index.unique().equals(ids)])
+
+    @cached_property
+    def test(self) -> Prediction:
+        """The refit's test prediction if there is one, or else the mean of the folds'."""
+        folds = [len(self.folds)] if len(self.folders) > len(self.folds) else range(len(self.folds))
+        return self._mean([self.fits[fold].test for fold in folds])
+
+    def score(self, metric: Metric) -> float:
+        return metric(self.data.take(self.folds.validated), self.oof)
+
+    def fold_score(self, metric: Metric, fold: int) -> float:
+        return metric(self.data.take(self.folds.splits[fold].valid), self.fits[fold].valid)
+
+    def detail(self, name: str) -> list:
+        """What each fold's model noted under this name."""
+        return [fit.details[name] for _, fit in sorted(self.fits.items()) if name in fit.details]
+
+    def _mean(self, predictions: list[Prediction]) -> Prediction:
+        return predictions[0] if len(predictions) == 1 else self.combine(predictions, [1.0] * len(predictions))

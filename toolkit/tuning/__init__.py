@@ -1,0 +1,1 @@
+"""Optuna over the one fold loop, and nested CV."""

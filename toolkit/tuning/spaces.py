@@ -1,0 +1,79 @@
+"""Search spaces: for each setting, a list of choices or `{low, high, log, step}`."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from toolkit.errors import InputError
+from toolkit.settings import at, create
+
+GRID_POINTS = 3
+
+
+@dataclass
+class Range:
+    """Whole numbers if both ends are."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+    step: int | float | None = None
+
+
+def distributions(space: Mapping[str, Any]) -> dict[str, BaseDistribution]:
+    found = {}
+    for name, entry in space.items():
+        with at(f"the space for {name}"):
+            found[name] = _distribution(entry)
+    return found
+
+
+def _distribution(entry: Any) -> BaseDistribution:
+    if not isinstance(entry, Mapping | list | tuple):
+        raise InputError("give a list of choices, or {low: ..., high: ...}.")
+    try:
+        if not isinstance(entry, Mapping):
+            return CategoricalDistribution(entry)
+        span = create(Range, entry)
+        if isinstance(span.low, int) and isinstance(span.high, int):
+            return IntDistribution(span.low, span.high, span.log, int(span.step or 1))
+        return FloatDistribution(span.low, span.high, span.log, span.step)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def holds(distribution: BaseDistribution, value: Any) -> bool:
+    if isinstance(distribution, CategoricalDistribution):
+        return value in distribution.choices
+    return isinstance(value, int | float) and distribution._contains(value)
+
+
+def size(space: Mapping[str, BaseDistribution]) -> float:
+    """How many different settings there are."""
+    endless = any(isinstance(one, FloatDistribution) and not one.step for one in space.values())
+    return math.inf if endless else math.prod(len(_points(one, every=True)) for one in space.values())
+
+
+def grid(space: Mapping[str, BaseDistribution]) -> Iterator[dict[str, Any]]:
+    """Every choice and step, and three points of a plain range."""
+    return (dict(zip(space, values, strict=True)) for values in itertools.product(*map(_points, space.values())))
+
+
+def _points(distribution: Any, every: bool = False) -> list[Any]:
+    if isinstance(distribution, CategoricalDistribution):
+        return list(distribution.choices)
+    low, high, step, whole = (
+        distribution.low,
+        distribution.high,
+        distribution.step,
+        isinstance(distribution, IntDistribution),
+    )
+    if step and (every or not whole or step > 1):
+        return np.arange(low, high + step / 2, step).clip(max=high).astype(type(low)).tolist()
+    points = (np.geomspace if distribution.log else np.linspace)(low, high, GRID_POINTS)
+    return list(dict.fromkeys((points.round().astype(int) if whole else points).tolist()))

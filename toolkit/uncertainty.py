@@ -1,0 +1,34 @@
+"""How far a score might move on other rows from the same source."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from toolkit.data import Data, Prediction
+from toolkit.metrics.metric import Metric
+
+BLOCKS = 20
+
+
+def interval(data: Data, prediction: Prediction, metric: Metric, level: float = 0.95) -> tuple[float, float] | None:
+    """A jackknife interval that leaves out one block of whole groups, or one stretch of time, at a go."""
+    block = _blocks(data)
+    if (count := block.max() + 1) < 2:
+        return None
+    without = np.array([metric(data.take(block != left_out), prediction) for left_out in range(count)])
+    reach = stdtrit(count - 1, (1 + level) / 2) * np.sqrt((count - 1) * np.nanvar(without))
+    centre = metric(data, prediction)
+    return (centre - float(reach), centre + float(reach)) if np.isfinite(reach) else None
+
+
+def _blocks(data: Data) -> np.ndarray:
+    if data.time is not None:
+        step, steps = pd.factorize(data.time, sort=True)
+        return step * min(BLOCKS, len(steps)) // len(steps)
+    unit = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups, use_na_sentinel=False)[0]
+    return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % BLOCKS
+
+
+def clearly_better(gains: np.ndarray) -> bool:
+    """Whether paired gains, one for each fold, are above zero by more than their standard error."""
+    return len(gains) > 1 and bool(gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains)))
