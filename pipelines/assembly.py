@@ -70,7 +70,7 @@ class Assembly:
     @cached_property
     def blend_metric(self) -> Metric | None:
         with at("blend.metric"):
-            return self.config.blend.metric and self.named_metric(self.config.blend.metric)
+            return self.named_metric(self.config.blend.metric) if self.config.blend.metric else None
 
     @cached_property
     def decision(self) -> Decision:
@@ -93,7 +93,7 @@ class Assembly:
     @cached_property
     def stacker(self) -> Model | None:
         with at("blend.stack"):
-            return self.config.blend.stack and self._unwrapped(self.config.blend.stack)
+            return self._unwrapped(self.config.blend.stack) if self.config.blend.stack else None
 
     def named_metric(self, choice: Choice | None) -> Metric:
         """With no choice, the competition's."""

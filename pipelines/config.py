@@ -67,7 +67,7 @@ class ModelChoice(Choice):
 
 
 class FoldSettings(Strict):
-    count: int = Field(5, ge=2)
+    count: int = Field(default=5, ge=2)
     repeats: PositiveInt = 1
     stratify: bool = True
     holdout: bool = False
@@ -88,7 +88,7 @@ class TuneSettings(Strict):
     trials: PositiveInt = 30
     sampler: Literal["tpe", "random", "grid"] = "tpe"
     prune: bool = True
-    inner_folds: int = Field(3, ge=2)
+    inner_folds: int = Field(default=3, ge=2)
     candidates: NonNegativeInt = 2
     disk_mb: PositiveFloat = 500
     use_winners: bool = True

@@ -98,7 +98,9 @@ def apply_setting(content: Any, path: str, value: Any) -> Any:
         if not name.isdecimal() or int(name) >= len(content):
             raise unknown("position", name, range(len(content)))
         return list(apply_setting({str(n): item for n, item in enumerate(content)}, path, value).values())
-    known = dict(content) if isinstance(content, Mapping) else {"use": content} if isinstance(content, str) else {}
+    known: dict[str, Any] = (
+        dict(content) if isinstance(content, Mapping) else {"use": content} if isinstance(content, str) else {}
+    )
     if not rest and value is None:
         return {key: item for key, item in known.items() if key != name} if name in known else {**known, name: None}
     if name in ("space", "tuned") and rest:  # the keys within these have dots of their own

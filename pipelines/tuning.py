@@ -107,7 +107,8 @@ def _optimise(space: Workspace, tuner: Tuner, trials: int | None, terminal: Term
 
 def _keep_best(space: Workspace, tuner: Tuner) -> None:
     """Record the best trials, and remove the fits of those that the disk limit has no room for."""
-    room, kept, needed = space.config.tune.disk_mb * 1e6, [], set()
+    room, needed = space.config.tune.disk_mb * 1e6, set()
+    kept: list[dict[str, Any]] = []
     for trial in tuner.ranking:
         folders = tuner.engine.folders(tuner.candidate(tuner.settings(trial))[0])
         if folders[0] not in needed:  # trials that differ only in their decision share their fits

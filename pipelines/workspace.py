@@ -94,7 +94,7 @@ def open_workspace(
     preset: str | None,
     settings: Mapping[str, Any],
 ) -> Iterator[Workspace]:
-    """Data comes from `data`, else `data/<competition>`, else it is generated. Only one run may use an OUT at a time."""
+    """Data comes from `data`, else `data/<competition>`, else it is generated. An OUT serves one run at a time."""
     path = config_path(str(competition), preset)
     assembly = Assembly(Config.load(path, settings))
     with at(path.name):

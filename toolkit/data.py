@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from toolkit.errors import InputError, listing
 from toolkit.fingerprint import fingerprint
 
 Kind = Literal["classification", "multilabel", "regression", "custom"]
-Prediction = pd.DataFrame
+Prediction: TypeAlias = pd.DataFrame
 """A frame indexed by row id. Tables have one line per id; boxes, visits and ranked lists have any number."""
 
 MOST_INFERRED_CLASSES = 20

@@ -44,7 +44,7 @@ def blend(
     combine: Combine = arithmetic_mean,
     method: Method = "greedy",
 ) -> Blend:
-    """Weigh out-of-fold predictions: on all the folds for the test set, and for each fold on those it may learn from."""
+    """Weigh out-of-fold predictions: on all folds for the test set, and for each fold on those it may learn from."""
     validated, splits = data.take(folds.validated), [folds.splits[fold] for fold in folds.repeats[0]]
     aligned = {name: validated.align(data.align(oof)) for name, oof in oofs.items()}
     selector = Selector([data.take(split.valid) for split in splits], aligned, metric, combine)

@@ -39,7 +39,7 @@ def read_table(
         content = _bytes(path)
         layout = find_layout(_head(content), [*required, *spellings])
         _check_header(layout, required)
-        known_text = set(layout.names) if exact else {key, *text}
+        known_text = set(layout.names) if exact else set(required) - set(numbers)
         table = _parse(content, layout, known_text)
         columns = {}
         for name, cells in zip(table.column_names, table.columns, strict=True):
@@ -79,7 +79,7 @@ def _check_header(layout: Layout, required: Sequence[str]) -> None:
         raise InputError(f"the header lacks {listing(missing)}{instead}. Rename or add the missing columns.")
 
 
-def _parse(content: bytes, layout: Layout, text: set[str | None]) -> pa.Table:
+def _parse(content: bytes, layout: Layout, text: set[str]) -> pa.Table:
     names = [name or f"\0{position}" for position, name in enumerate(layout.names)]
     ragged: list[str] = []
 
@@ -88,7 +88,7 @@ def _parse(content: bytes, layout: Layout, text: set[str | None]) -> pa.Table:
             ragged.append(f"a row has {row.actual_columns} cells, not {row.expected_columns}: {row.text[:60]!r}")
         return "skip"
 
-    def parse(as_strings: Collection[str | None]) -> pa.Table:
+    def parse(as_strings: Collection[str]) -> pa.Table:
         types = {name: pa.large_string() for name in names if name in as_strings}
         return csv.read_csv(
             pa.BufferReader(content),

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREY = "#2f6db5", "#d9822b", "#8a94a0"
 STYLE: Any = {
@@ -17,7 +18,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, ORANGE, "#3f9b6d", "#9b59a8", GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, "#3f9b6d", "#9b59a8", GREY]),
     "legend.frameon": False,
 }
 WIDTH, LONGEST_LABEL, MOST_ANNOTATED = 5.6, 44, 12

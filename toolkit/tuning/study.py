@@ -53,7 +53,7 @@ class Tuner:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         key = fingerprint(self.engine.data, self.engine.folds, self.model, self.decision, self.metric, space)
         self.study = optuna.create_study(
-            storage=self.storage and f"sqlite:///{self.storage.resolve()}",
+            storage=f"sqlite:///{self.storage.resolve()}" if self.storage else None,
             study_name=f"{self.name}-{key[:8]}",
             direction="maximize" if self.metric.greater_is_better else "minimize",
             load_if_exists=True,

@@ -1,0 +1,1 @@
+"""Nets and a kernel model on the treated signatures, with controls at zero."""
