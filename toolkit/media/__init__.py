@@ -1,0 +1,1 @@
+"""Images, scans and video."""
