@@ -1,0 +1,103 @@
+"""Picture files and stacks of slices, as uint8 arrays of one size."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from PIL import Image, ImageOps
+
+from toolkit.fingerprint import fingerprint
+from toolkit.store import atomically, cache_folder
+
+Framing = Literal["squash", "crop", "pad"]
+"""How a picture becomes square: stretched, cut to its centre, or bordered with black."""
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".avif", ".jfif")
+UNREADABLE = (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError)
+"""What decoding a missing or damaged file raises."""
+
+
+def open_picture(path: str | Path, at_least: int | None = None) -> Image.Image:
+    """An upright RGB picture. With `at_least`, a large JPEG is decoded at a fraction of its size and of the cost."""
+    with Image.open(path) as image:
+        if at_least:
+            image.draft("RGB", (at_least, at_least))
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):  # 16 bits or more, which converting would clip to white
+        values = np.nan_to_num(np.asarray(image, np.float32))
+        return Image.fromarray(((values - values.min()) * 255 / (np.ptp(values) or 1)).astype(np.uint8)).convert("RGB")
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def squared(image: Image.Image, size: int, framing: Framing = "squash") -> np.ndarray:
+    frame: Any = {"squash": Image.Image.resize, "crop": ImageOps.fit, "pad": ImageOps.pad}[framing]
+    return np.asarray(frame(image, (size, size), Image.Resampling.BILINEAR))
+
+
+def read_picture(path: str | Path, size: int, framing: Framing = "squash") -> np.ndarray:
+    """(size, size, 3). Raises one of `UNREADABLE`."""
+    return squared(open_picture(path, size), size, framing)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads a picture, or a `.npy` stack of uint8 slices, as (slices, size, size, channels)."""
+
+    size: int = 224
+    framing: Framing = "squash"
+    slices: int | None = None
+    """Take this many, evenly spaced and repeated where there are too few. None takes all."""
+    grey: bool = False
+
+    def read(self, path: Any) -> np.ndarray | None:
+        """None for a file that is absent or unreadable."""
+        if pd.isna(path):
+            return None
+        with suppress(*UNREADABLE):
+            images = self._slices(path) if str(path).endswith(".npy") else [open_picture(path, self.size)]
+            mode = "L" if self.grey else "RGB"
+            arrays = [squared(image, self.size, self.framing) for image in (_in(mode, image) for image in images)]
+            return np.stack(arrays).reshape(len(arrays), self.size, self.size, -1)
+        return None
+
+    def read_cached(self, path: Any) -> np.ndarray | None:
+        """As `read`, but decoded once for all the epochs, folds and models of a run."""
+        if (cache := cache_folder()) is None or pd.isna(path) or not Path(path).is_file():
+            return self.read(path)
+        facts = Path(path).stat()
+        saved = cache / "pictures" / f"{fingerprint(self, str(path), facts.st_size, facts.st_mtime_ns)}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(saved)
+        if (stack := self.read(path)) is not None:
+            with atomically(saved) as partial:
+                np.save(partial, stack)
+        return stack
+
+    def batch(self, paths: Sequence[Sequence[Any]] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a table of paths: (rows, columns, slices, size, size, channels), and which slices are really there."""
+        stacks = [[self.read_cached(path) for path in row] for row in paths]
+        depth = max((len(stack) for row in stacks for stack in row if stack is not None), default=self.slices or 1)
+        present = np.zeros((len(stacks), len(stacks[0]), depth), bool)
+        pixels = np.zeros((*present.shape, self.size, self.size, 1 if self.grey else 3), np.uint8)
+        for row, column in np.ndindex(present.shape[:2]):
+            if (stack := stacks[row][column]) is not None:
+                pixels[row, column, : len(stack)], present[row, column, : len(stack)] = stack, True
+        return pixels, present
+
+    def _slices(self, path: Any) -> list[Image.Image]:
+        stack = np.load(path, mmap_mode="r")
+        if stack.dtype != np.uint8 or stack.ndim not in (3, 4) or not len(stack):
+            raise ValueError("not a uint8 array of (slices, height, width) or (slices, height, width, 3)")
+        count = self.slices or len(stack)
+        return [Image.fromarray(stack[int((n + 0.5) * len(stack) / count)]) for n in range(count)]
+
+
+def _in(mode: str, image: Image.Image) -> Image.Image:
+    return image if image.mode == mode else image.convert(mode)
