@@ -1,0 +1,1 @@
+"""Boxes in pictures: their frames, overlap, suppression, fusion, scores and drawing."""
