@@ -11,7 +11,8 @@ import pandas as pd
 from PIL import Image, ImageOps
 
 from toolkit.fingerprint import fingerprint
-from toolkit.store import atomically, cache_folder
+from toolkit.media.files import file_stamp, load_array, save_array
+from toolkit.store import cache_folder
 
 Framing = Literal["squash", "crop", "pad"]
 """How a picture becomes square: stretched, cut to its centre, or bordered with black."""
@@ -63,21 +64,17 @@ class Reader:
         with suppress(*UNREADABLE):
             images = self._slices(path) if str(path).endswith(".npy") else [open_picture(path, self.size)]
             mode = "L" if self.grey else "RGB"
-            arrays = [squared(image, self.size, self.framing) for image in (_in(mode, image) for image in images)]
+            arrays = [squared(_in(mode, image), self.size, self.framing) for image in images]
             return np.stack(arrays).reshape(len(arrays), self.size, self.size, -1)
         return None
 
     def read_cached(self, path: Any) -> np.ndarray | None:
         """As `read`, but decoded once for all the epochs, folds and models of a run."""
-        if (cache := cache_folder()) is None or pd.isna(path) or not Path(path).is_file():
+        if (cache := cache_folder()) is None:
             return self.read(path)
-        facts = Path(path).stat()
-        saved = cache / "pictures" / f"{fingerprint(self, str(path), facts.st_size, facts.st_mtime_ns)}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(saved)
-        if (stack := self.read(path)) is not None:
-            with atomically(saved) as partial:
-                np.save(partial, stack)
+        saved = cache / "pictures" / f"{fingerprint(self, file_stamp(path))}.npy"
+        if (stack := load_array(saved)) is None and (stack := self.read(path)) is not None:
+            save_array(saved, stack)
         return stack
 
     def batch(self, paths: Sequence[Sequence[Any]] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -29,10 +29,10 @@ def weights_folder(backbone: str) -> Path | None:
 
 
 def weights_stamp(backbone: str) -> str:
-    """Changes when the weights do, and so belongs in the key of whatever is computed from them."""
-    if (folder := weights_folder(backbone)) is None:
+    """For cache keys: a name stands for its weights, but a folder's may be replaced. This downloads nothing."""
+    if not (file := Path(backbone).expanduser() / WEIGHTS).is_file():
         return backbone
-    facts = (folder / WEIGHTS).stat()
+    facts = file.stat()
     return f"{backbone} {facts.st_size} {facts.st_mtime_ns}"
 
 

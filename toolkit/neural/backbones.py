@@ -36,3 +36,16 @@ def _architecture(config: Path) -> str:
         return json.loads(config.read_bytes())["architecture"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{config} names no `architecture`. Give the weights of a timm model.") from None
+
+
+def feature_width(backbone: Any) -> int:
+    """How many numbers a backbone made with `num_classes=0` gives for a picture."""
+    return getattr(backbone, "head_hidden_size", backbone.num_features)
+
+
+def freeze_lower(backbone: Any, share: float) -> None:
+    """Freezes this share of a backbone's blocks, from the input up."""
+    groups = timm.models.group_parameters(backbone, backbone.group_matcher(coarse=False), return_values=True)
+    for level in sorted(groups)[: round(share * len(groups))]:
+        for parameter in groups[level]:
+            parameter.requires_grad = False
