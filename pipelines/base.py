@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from toolkit.data import Data, Prediction
@@ -44,6 +45,10 @@ class Pipeline:
     def figures(self, solution: "Solution") -> dict[str, float]:
         """Numbers of its own, for the summary and for claims."""
         return {}
+
+    def extras(self, solution: "Solution", out: Path) -> list[Path]:
+        """Write any files of its own into `out`, once, after the submission. Gives their paths."""
+        return []
 
     def plots(self, solution: "Solution") -> list[Plot]:
         return []

@@ -106,6 +106,7 @@ class _Attempt:
         solution, summary = self._publish(engine, test)
         workers.stop()
         save_predictions(self.space, solution)
+        summary.files[-1:-1] = map(str, self.space.assembly.pipeline.extras(solution, self.space.out))
         write_report(self.space, solution, summary)
         return summary
 

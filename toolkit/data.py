@@ -73,7 +73,7 @@ class Data:
     media: pd.DataFrame | None = None
     """Paths of each row's files. They are not features."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    """Side tables. Every fold sees them whole, so they must hold no labels."""
+    """Side tables. Every fold sees them whole, so they must hold no labels of the rows."""
     gap: int = 0
     """Distinct time values left out between training and validation, in every split."""
     stamp: str = ""
@@ -85,7 +85,7 @@ class Data:
             raise InputError(f"Ids must be unique, but these repeat: {listing(repeated)}.")
 
     @classmethod
-    def of(cls, x: Any, y: Any = None, kind: Kind | None = None, **per_row: Any) -> Self:
+    def of(cls, x: Any, y: Any = None, kind: Kind | None = None, gap: int = 0, **per_row: Any) -> Self:
         """Data from frames or arrays, matched by position. `per_row` takes `groups`, `time` and `weights`."""
         rows = pd.DataFrame(x).rename(columns=str)
         for name, values in {"y": y, **per_row}.items():
@@ -95,11 +95,11 @@ class Data:
             name: pd.Series(values).set_axis(rows.index) for name, values in per_row.items() if values is not None
         }
         if y is None:
-            return cls(rows, Task(kind or "custom", ()), **columns)
+            return cls(rows, Task(kind or "custom", ()), gap=gap, **columns)
         truth = pd.DataFrame(y).rename(columns=str).set_axis(rows.index)
         if (gaps := truth.isna().any(axis=1)).any():
             raise InputError(f"y is missing for rows {listing(truth.index[gaps])}. Drop those rows or fill them in.")
-        return cls(rows, Task.of(truth, kind), truth, **columns)
+        return cls(rows, Task.of(truth, kind), truth, gap=gap, **columns)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -17,7 +17,7 @@ from toolkit.metrics import confusion
 from toolkit.metrics.metric import Metric
 from toolkit.sweeps import best_cuts, best_threshold
 
-PASSES, GRID_POINTS = 3, 40
+GRID_POINTS = 40
 
 
 @dataclass
@@ -77,14 +77,16 @@ class CutPoints(Decision):
             true = np.searchsorted(self.grades_, y)
             self.cuts_ = best_cuts(true, scores, self.cuts_, metric.of_confusion, data.w)
             return self
-        grid = np.quantile(scores, np.linspace(0, 1, GRID_POINTS))
 
         def gain(position: int, cut: float) -> float:
             self.cuts_[position] = cut
             return metric.sign * metric(data, self.decide(data, prediction))
 
-        for position in list(range(len(self.cuts_))) * PASSES:
-            self.cuts_[position] = _best_on_grid(grid, self.cuts_[position], partial(gain, position))
+        for reach in (1.0, 0.1, 0.01):
+            for position, start in enumerate(self.cuts_):
+                shares = np.mean(scores <= start) + np.linspace(-reach, reach, GRID_POINTS)
+                grid = np.quantile(scores, np.unique(shares.clip(0, 1)))
+                self.cuts_[position] = _best_on_grid(grid, start, partial(gain, position))
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:

@@ -2,13 +2,15 @@
 
 import ast
 import dataclasses
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib import metadata, util
 from pathlib import Path, PurePath
-from types import FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -19,6 +21,7 @@ from toolkit import HOMES
 
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "yaml": "pyyaml", "PIL": "pillow"}
 OWN_PACKAGES = {"toolkit", "competitions", "pipelines"}
+_being_described: ContextVar[tuple[Any, ...]] = ContextVar("being_described", default=())
 
 
 def fingerprint(*values: Any) -> str:
@@ -59,6 +62,8 @@ def _pieces(value: Any) -> Iterator[Any]:
                 yield from _pieces(item)
         case partial():
             yield from _pieces([value.func, value.args, value.keywords])
+        case ModuleType():
+            yield code_fingerprint(value.__name__)
         case MethodType():
             yield from _pieces([value.__func__, value.__self__])
         case type() | FunctionType():
@@ -74,11 +79,43 @@ def _pieces(value: Any) -> Iterator[Any]:
             yield cloudpickle.dumps(value)
 
 
-def _definition(definition: type | FunctionType) -> Iterator[Any]:
-    module, name = definition.__module__, definition.__qualname__
+def _definition(definition: Any) -> Iterator[Any]:
+    module, name = definition.__module__ or "", definition.__qualname__
     yield f"{module}.{name}"
-    # Code from a notebook, a script or inside a function can depend on values that no source file shows.
-    yield cloudpickle.dumps(definition) if module == "__main__" or "<" in name else code_fingerprint(module)
+    if module not in ("", "__main__") and "<" not in name:
+        yield code_fingerprint(module)
+    elif definition not in (enclosing := _being_described.get()):
+        token = _being_described.set((*enclosing, definition))
+        try:
+            yield from _pieces(
+                _class_parts(definition) if isinstance(definition, type) else _function_parts(definition)
+            )
+        finally:
+            _being_described.reset(token)
+
+
+def _class_parts(cls: type) -> list[Any]:
+    """A class from a notebook, a script or a function has no source file to stand for it."""
+    members = {
+        name: getattr(member, "fget", None) or getattr(member, "__func__", None) or getattr(member, "func", member)
+        for name, member in vars(cls).items()
+        if name in ("__init__", "__post_init__", "__call__") or not name.startswith(("__", "_abc_"))
+    }
+    return [cls.__bases__, members]
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    """Its code, and the values from outside that the code uses."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    texts = [
+        (code.co_code, code.co_names, [c for c in code.co_consts if not isinstance(c, CodeType)]) for code in codes
+    ]
+    loads = {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    used = {name: function.__globals__[name] for name in loads & function.__globals__.keys()}
+    held = [cell.cell_contents for cell in function.__closure__ or ()]
+    return [texts, used, held, function.__defaults__, function.__kwdefaults__]
 
 
 @cache

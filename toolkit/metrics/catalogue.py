@@ -105,6 +105,8 @@ def score(metric: str | Metric, y: Any, prediction: Any, weights: Any = None) ->
     if len(guess) != len(truth):
         raise InputError(f"There are {len(guess):,} predictions for {len(truth):,} true values.")
     kind: Kind = "regression" if metric.kinds == NUMBERS else "multilabel" if truth.shape[1] > 1 else "classification"
+    if "regression" in metric.kinds and guess.ndim == 1 and guess.dtype.kind == "f" and truth.nunique().max() > 2:
+        kind = "regression"  # grades, to be rounded
     data = Data.of(np.empty((len(truth), 0)), truth, kind, weights=weights)
     are_labels = guess.ndim == 1 and (guess.dtype.kind != "f" or np.isin(guess, data.task.classes).all())
     if kind == "classification" and are_labels:

@@ -70,7 +70,7 @@ class Estimator:
             columns = [_probabilities(fitted, x, len(task.classes) or 2) for fitted in self.fitted_]
             return data.align(columns[0] if task.classes else np.column_stack([both[:, 1] for both in columns]))
         values = np.column_stack([fitted.predict(x) for fitted in self.fitted_])
-        if task.kind != "regression":
+        if task.kind != "regression" and not (self._is_classic and CLASSICS[self.estimator].regresses_labels):
             values = values.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         return data.align(values / values.sum(axis=1, keepdims=True) if task.classes else values)
 
