@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import pandas as pd
+
 from toolkit.data import Data, Prediction
 from toolkit.means import arithmetic_mean
 from toolkit.models.base import Model
@@ -28,6 +30,14 @@ class Pipeline:
     def prepare(self, data: Data, workers: Workers) -> Data:
         """Label-free work on each row, such as embeddings. It runs once, outside the folds, on train and on test."""
         return data
+
+    def lacks(self, model: Model, data: Data) -> str:
+        """What this model needs and the prepared training data has none of, such as "scans". It is then left out."""
+        return ""
+
+    def groupings(self, data: Data) -> dict[str, pd.Series]:
+        """Other groups of the training rows, by name. The blend is also scored on folds that keep those whole."""
+        return {}
 
     def wrap(self, model: Model) -> Model:
         """What every model of this competition needs around it."""

@@ -1,7 +1,7 @@
 """The stages after fitting: blend, stack if that wins, and decide. Every score here is cross-fitted."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from toolkit.decisions import Decision, after, cross_fit
 from toolkit.engine import Engine
 from toolkit.ensembling import Blend, Weights, blend, weighted
 from toolkit.errors import InputError
-from toolkit.folds import Folds
+from toolkit.folds import Folds, make_folds
 from toolkit.metrics.metric import Metric
 from toolkit.runs import Run
 from toolkit.stacking import stack
@@ -56,8 +56,7 @@ def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) 
         goal, oofs = assembly.blend_metric or after(decision, metric), {name: run.oof for name, run in members.items()}
         mixed = blend(train, folds, oofs, goal, assembly.blend_mean, plan.method)
         if assembly.stacker and len(folds.repeats[0]) > 1:
-            options = {"cache": engine.cache, "workers": engine.workers, "deadline": engine.deadline}
-            if (stacked := stack(assembly.stacker, members, test, **options)).finished:
+            if (stacked := stack(assembly.stacker, members, test, engine)).finished:
                 runs, mixed = {**runs, STACK: stacked}, _better_of(mixed, stacked, engine, goal)
             elif stacked.error:
                 raise InputError(f"blend.stack {stacked.stopped}. Mend it, or leave it out.")
@@ -65,6 +64,21 @@ def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) 
         decision.fit(train.take(folds.validated), mixed.oof, metric)
     blended = weighted({name: runs[name].test for name in weights}, weights, assembly.blend_mean)
     return Solution(train, test, folds, metric, runs, weights, decision, cross_fitted, decision.decide(test, blended))
+
+
+def regrouped_score(assembly: Assembly, engine: Engine, solution: Solution, groups: pd.Series) -> float | None:
+    """The blend's CV score on folds that keep these groups whole, or None if its models do not all finish."""
+    data, weights = replace(engine.data, groups=groups), solution.weights
+    folds = make_folds(data, assembly.config.folds.count, seed=assembly.config.seed)
+    if not folds or STACK in weights:
+        return None
+    runs = list(engine.on(data, folds).run((name, assembly.models[name]) for name in weights))
+    if not all(run.finished for run in runs):
+        return None
+    mixed = weighted({run.name: run.oof for run in runs}, weights, assembly.blend_mean)
+    return solution.metric(
+        data.take(folds.validated), cross_fit(assembly.decision, data, folds, mixed, solution.metric)
+    )
 
 
 def _better_of(mixed: Blend, stacked: Run, engine: Engine, goal: Metric) -> Blend:

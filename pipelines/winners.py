@@ -1,10 +1,8 @@
 """What tuning leaves in an OUT for the next run: each tuned model's best trials."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipelines.assembly import Assembly
 from pipelines.workspace import Workspace
 from toolkit.fingerprint import fingerprint
 from toolkit.store import read_json, write_json
@@ -50,5 +48,4 @@ def with_winners(space: Workspace) -> tuple[Workspace, list[str]]:
         notes.append(f"{name} uses {chosen} (trial {winner['number']}, in {_path(space)}).")
     if not notes:
         return space, notes
-    tuned = config.model_copy(update={"models": models | runners_up, "decision": decision})
-    return replace(space, assembly=Assembly(tuned)), notes
+    return space.with_config(models=models | runners_up, decision=decision), notes

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import filelock
 import numpy as np
@@ -40,6 +40,9 @@ class Workspace:
     @property
     def cache(self) -> Path:
         return self.out / "cache"
+
+    def with_config(self, **changes: Any) -> Self:
+        return replace(self, assembly=Assembly(self.config.model_copy(update=changes)))
 
     def workers(self) -> Workers:
         """No more than there are folds, so that a large machine gives each fold several threads."""

@@ -77,6 +77,12 @@ class Engine:
                     run.stopped = PRUNED
             self._give_up_on_late(active)
 
+    def on(self, data: Data, folds: Folds, test: Data | None = None) -> "Engine":
+        """An engine for other data, with this one's cache, workers and deadline."""
+        return Engine(
+            data, folds, test, cache=self.cache, workers=self.workers, deadline=self.deadline, combine=self.combine
+        )
+
     def folders(self, model: Model) -> list[Path]:
         """Where each of this model's fits is, or will be."""
         key = fingerprint(model)
@@ -118,7 +124,7 @@ class Engine:
         except (InputError, OSError):
             raise
         except Exception as error:
-            run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0], error
+            run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0][:300], error
             if isinstance(error, BrokenExecutor):
                 self.workers.stop()
         self.on_fold(run)

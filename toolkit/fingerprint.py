@@ -19,7 +19,13 @@ import pandas as pd
 
 from toolkit import HOMES
 
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "yaml": "pyyaml", "PIL": "pillow"}
+DISTRIBUTIONS = {
+    "sklearn": "scikit-learn",
+    "skimage": "scikit-image",
+    "yaml": "pyyaml",
+    "PIL": "pillow",
+    "mordred": "mordredcommunity",
+}
 OWN_PACKAGES = {"toolkit", "competitions", "pipelines"}
 _being_described: ContextVar[tuple[Any, ...]] = ContextVar("being_described", default=())
 

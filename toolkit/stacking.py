@@ -11,13 +11,17 @@ from toolkit.engine import Engine
 from toolkit.errors import InputError
 from toolkit.folds import Folds
 from toolkit.models.base import Model
+from toolkit.models.estimators import as_model
 from toolkit.runs import Run
 
 FLOOR = 1e-6
 
 
-def stack(model: Model, runs: Mapping[str, Run], test: Data | None = None, **engine_options: object) -> Run:
-    """The stacker's run, on the same folds. With forward folds, the first has nothing to learn from and is left out."""
+def stack(model: Model, runs: Mapping[str, Run], test: Data | None = None, like: Engine | None = None) -> Run:
+    """The stacker's run, on the same folds. With forward folds, the first has nothing to learn from and is left out.
+
+    `like` lends its cache, workers and deadline.
+    """
     first = next(iter(runs.values()))
     if first.data.task.kind == "custom":
         raise InputError("Stacking needs one line of predictions for each row. Blend these models instead.")
@@ -29,7 +33,7 @@ def stack(model: Model, runs: Mapping[str, Run], test: Data | None = None, **eng
     folds = Folds.from_pairs(data.ids, ((train, valid) for train, valid in pairs if len(train)))
     if test is not None:
         test = _on_predictions(test, {name: run.test for name, run in runs.items()})
-    (run,) = Engine(data, folds, test, **engine_options).run([("stack", model)])  # type: ignore[arg-type]
+    (run,) = (like.on if like else Engine)(data, folds, test).run([("stack", as_model(model))])
     return run
 
 

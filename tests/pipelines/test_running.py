@@ -49,7 +49,7 @@ def test_a_repeat_does_no_work_unless_a_file_was_touched(go, tmp_path, monkeypat
     first, submission = go(), tmp_path / "out" / "submission.csv"
     written = submission.read_text()
     with monkeypatch.context() as patch:
-        patch.delattr(running, "_Attempt")
+        patch.delattr(running, "Attempt")
         assert go() == first
     submission.write_text("edited")
     go()

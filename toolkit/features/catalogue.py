@@ -9,6 +9,8 @@ STEPS = {
     "formulas": "toolkit.features.statistics:Formulas",
     "quantile": "toolkit.features.scaling:QuantileScale",
     "pca": "toolkit.features.scaling:PrincipalComponents",
+    "fingerprints": "toolkit.features.molecules:Fingerprints",
+    "descriptors": "toolkit.features.molecules:Descriptors",
     "drop": "toolkit.features.selection:Drop",
     "keep": "toolkit.features.selection:Keep",
     "rare_flags": "toolkit.features.selection:RareFlags",
