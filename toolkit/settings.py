@@ -88,6 +88,11 @@ def _checked(name: str, value: Any, hint: Any) -> Any:
     first = value[0] if isinstance(value, list | tuple) and value else value
     if not isinstance(first, str | int | float | dict | list | tuple | None):
         return value  # already an object, such as an inner model
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        if not isinstance(value, dict):
+            raise InputError(f"{name} cannot be {value!r}. Give its settings as a mapping.")
+        with at(name):
+            return create(hint, value)
     try:
         return TypeAdapter(hint, config={"arbitrary_types_allowed": True}).validate_python(value)
     except ValidationError as error:

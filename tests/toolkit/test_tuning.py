@@ -1,11 +1,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+import optuna
 import pytest
-from optuna.trial import TrialState
+from optuna.trial import TrialState, create_trial
 
 import toolkit as tk
 from toolkit import Data, Engine, InputError, Tuner, get_metric, make_folds
+from toolkit.tuning.proposals import propose
+from toolkit.tuning.pruning import can_win, forecast
+from toolkit.tuning.spaces import distributions
 
 RMSE, AUC = get_metric("rmse"), get_metric("auc")
 SPACE = {"level": {"low": 50.0, "high": 150.0}}
@@ -113,3 +117,22 @@ def test_on_noise_the_nested_score_stays_at_chance_and_the_plain_best_does_not()
         assert np.mean(run.detail("inner best")) > 0.53
     assert np.mean(plain) > 0.56
     assert np.mean(nested) == pytest.approx(0.5, abs=0.04)
+
+
+def test_pruning_allows_for_a_hard_first_fold():
+    finished = np.array([[0.60, 0.80, 0.70], [0.59, 0.77, 0.68]])
+    assert forecast({0: 0.62}, finished)[0] == pytest.approx(0.715)
+    assert can_win({0: 0.62}, finished)
+    assert not can_win({1: 0.75}, finished)
+
+
+def test_against_the_clock_the_quickest_proposal_runs():
+    space, study = distributions(SPACE), optuna.create_study()
+    for level in np.linspace(51, 149, 8):
+        attributes = {"seconds": level}
+        study.add_trial(create_trial(params={"level": level}, distributions=space, value=1, user_attrs=attributes))
+    hurried, calm = (
+        np.array([propose(study, space, "tpe", seed, hurry)["level"] for seed in range(8)]) for hurry in (1, 0)
+    )
+    assert (hurried <= calm).all()
+    assert hurried.mean() < calm.mean()

@@ -53,10 +53,16 @@ def holds(distribution: BaseDistribution, value: Any) -> bool:
     return isinstance(value, int | float) and distribution._contains(value)
 
 
-def size(space: Mapping[str, BaseDistribution]) -> float:
-    """How many different settings there are."""
-    endless = any(isinstance(one, FloatDistribution) and not one.step for one in space.values())
-    return math.inf if endless else math.prod(len(_points(one, every=True)) for one in space.values())
+def position(space: Mapping[str, Any], settings: Mapping[str, Any]) -> list[float]:
+    """Where these settings lie, with each range from 0 to 1 and each choice one-hot."""
+    place: list[float] = []
+    for name, span in space.items():
+        if isinstance(span, CategoricalDistribution):
+            place += [choice == settings[name] for choice in span.choices]
+        else:
+            low, high, value = (math.log(x) if span.log else x for x in (span.low, span.high, settings[name]))
+            place.append((value - low) / (high - low or 1))
+    return place
 
 
 def grid(space: Mapping[str, BaseDistribution]) -> Iterator[dict[str, Any]]:
@@ -64,7 +70,7 @@ def grid(space: Mapping[str, BaseDistribution]) -> Iterator[dict[str, Any]]:
     return (dict(zip(space, values, strict=True)) for values in itertools.product(*map(_points, space.values())))
 
 
-def _points(distribution: Any, every: bool = False) -> list[Any]:
+def _points(distribution: Any) -> list[Any]:
     if isinstance(distribution, CategoricalDistribution):
         return list(distribution.choices)
     low, high, step, whole = (
@@ -73,7 +79,7 @@ def _points(distribution: Any, every: bool = False) -> list[Any]:
         distribution.step,
         isinstance(distribution, IntDistribution),
     )
-    if step and (every or not whole or step > 1):
+    if step and (not whole or step > 1):
         return np.arange(low, high + step / 2, step).clip(max=high).astype(type(low)).tolist()
     points = (np.geomspace if distribution.log else np.linspace)(low, high, GRID_POINTS)
     return list(dict.fromkeys((points.round().astype(int) if whole else points).tolist()))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from toolkit.decisions import Decision, after, cross_fit
 from toolkit.engine import Engine
@@ -19,11 +19,11 @@ from toolkit.runs import OUT_OF_TIME, PRUNED, Run
 from toolkit.settings import changed, current
 from toolkit.store import FORMAT
 from toolkit.tuning import spaces
+from toolkit.tuning.proposals import propose
+from toolkit.tuning.pruning import can_win, forecast
 from toolkit.tuning.settings import Sampler, default_space, parted
 
 ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
-RANDOM_TRIALS = 5
-MOST_REDRAWS = 200
 
 
 @dataclass
@@ -59,7 +59,6 @@ class Tuner:
             load_if_exists=True,
         )
         self.study.set_user_attr("format", FORMAT)
-        self.study.sampler = self._sampler()
         self._open: dict[str, optuna.Trial] = {}
         self._fold_scores: dict[tuple[str, int], float] = {}
 
@@ -85,82 +84,53 @@ class Tuner:
         of_model, of_decision = parted(settings)
         return changed(self.model, of_model), changed(self.decision, of_decision)
 
-    def _sampler(self) -> optuna.samplers.BaseSampler:
-        # A resumed study with the same seed would draw its old trials again.
-        seed = int(np.random.SeedSequence([self.seed, len(self.study.trials)]).generate_state(1)[0])
-        if self.sampler == "tpe":
-            return optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
-        return optuna.samplers.RandomSampler(seed)
-
-    def _models(self, trials: int | None) -> Iterator[tuple[str, Model]]:
-        for trial in self._trials(trials):
-            self._open[name := f"{self.name}_{trial.number}"] = trial
+    def _models(self, total: int | None) -> Iterator[tuple[str, Model]]:
+        for trial in self._trials(total):
+            self._open[name := f"{self.name}_{trial.number}"] = optuna.Trial(self.study, trial._trial_id)
             yield name, self.candidate(self.settings(trial))[0]
 
-    def _trials(self, total: int | None) -> Iterator[optuna.Trial]:
-        for crashed in self.study.get_trials(states=[TrialState.RUNNING]):
-            yield self._filled(optuna.Trial(self.study, crashed._trial_id))
-        grid, most = spaces.grid(self.distributions), spaces.size(self.distributions)
-        while self.engine.deadline.left > 0:
-            tried = self.study.get_trials(deepcopy=False, states=[*ENDED, TrialState.RUNNING])
-            seen = [trial.params for trial in tried if len(trial.params) == len(self.distributions)]
-            if len(tried) >= (total or np.inf) or len(seen) >= most:
+    def _trials(self, total: int | None) -> Iterator[FrozenTrial]:
+        yield from self.study.get_trials(states=[TrialState.RUNNING])  # left open by a call that was stopped
+        space, deadline = self.distributions, self.engine.deadline
+        while (count := len(self.study.get_trials(deepcopy=False))) < (total or np.inf) and deadline.left > 0:
+            if not count:
+                params = {name: now for name in space if spaces.holds(space[name], now := self._current(name))}
+            elif not (params := propose(self.study, space, self.sampler, self.seed, hurry=total is None) or {}):
                 return
-            if tried and (self.sampler == "grid" or np.isfinite(most)):
-                draws = grid if self.sampler == "grid" else self._draws(tried)
-                if (untried := next((params for params in draws if params not in seen), None)) is None:
-                    return
-                self.study.enqueue_trial(untried)
-            yield self._filled(self.study.ask())
-
-    def _draws(self, tried: list[FrozenTrial]) -> Iterator[dict[str, Any]]:
-        """In a space of few settings a sampler repeats itself, so its draws are looked at before they become trials."""
-        scratch = optuna.create_study(direction=self.study.direction, sampler=self.study.sampler)
-        scratch.add_trials([trial for trial in tried if trial.state in ENDED])
-        for draw in range(MOST_REDRAWS):
-            yield scratch.ask(self.distributions).params
-            scratch.sampler = optuna.samplers.RandomSampler(self.seed + draw)
-
-    def _filled(self, trial: optuna.Trial) -> optuna.Trial:
-        for name, distribution in self.distributions.items():
-            if trial.number:
-                trial._suggest(name, distribution)
-            elif spaces.holds(distribution, value := self._current(name)) and name not in trial.params:
-                self.study._storage.set_trial_param(
-                    trial._trial_id, name, distribution.to_internal_repr(value), distribution
-                )
-        return trial
+            used = {name: space[name] for name in params}
+            self.study.add_trial(create_trial(state=TrialState.RUNNING, params=params, distributions=used))
+            yield self.study.get_trials(deepcopy=False)[-1]
 
     def _current(self, name: str) -> Any:
         of_model, of_decision = parted({name: None})
         return current(self.model, name) if of_model else current(self.decision, next(iter(of_decision)))
 
-    def _scores(self, run: Run) -> dict[int, float]:
+    def _gains(self, run: Run) -> dict[int, float]:
+        """By fold, the score, negated where less is better."""
         metric = after(self.decision, self.metric)
         for fold in run.fits:
             if (run.name, fold) not in self._fold_scores:
                 self._fold_scores[run.name, fold] = run.fold_score(metric, fold)
-        return {fold: self._fold_scores[run.name, fold] for fold in sorted(run.fits)}
+        return {fold: metric.sign * self._fold_scores[run.name, fold] for fold in sorted(run.fits)}
+
+    def _finished_gains(self) -> np.ndarray:
+        return self.metric.sign * np.array([trial.user_attrs["folds"] for trial in self.ranking])
 
     def _promising(self, run: Run) -> bool:
-        """Against the best trial on the same folds, which takes the folds' own difficulty out of the comparison."""
-        if not (self.prune and self._open[run.name].number and (ranking := self.ranking)):
+        if not (self.prune and self._open[run.name].number and self.ranking):
             return True
-        scores, best = self._scores(run), np.array(ranking[0].user_attrs["folds"])
-        lead = self.metric.sign * np.mean([score - best[fold] for fold, score in scores.items()])
-        # What the folds still to come could make up, going by how much the folds differ.
-        room = 0.5 * best.std() * np.sqrt(1 / len(scores) - 1 / len(best))
-        return not lead < -room
+        return can_win(self._gains(run), self._finished_gains())
 
     def _close(self, trial: optuna.Trial, run: Run) -> FrozenTrial:
-        scores = list(self._scores(run).values())
-        trial.set_user_attr("folds", scores)
+        gains = self._gains(run)
+        trial.set_user_attr("folds", [self.metric.sign * gain for gain in gains.values()])
+        trial.set_user_attr("seconds", min((fit.seconds for fit in run.fits.values()), default=0))
         if run.finished:
             decision = self.candidate(self.settings(trial))[1]
             answers = cross_fit(decision, run.data, run.folds, run.oof, self.metric)
             return self.study.tell(trial, self.metric(run.data.take(run.folds.validated), answers))
         if run.stopped == PRUNED:
-            trial.report(float(np.mean(scores)), len(scores))
+            trial.report(self.metric.sign * forecast(gains, self._finished_gains())[0], len(gains))
             return self.study.tell(trial, state=TrialState.PRUNED)
         trial.set_user_attr("error", run.stopped)
         return self.study.tell(trial, state=TrialState.FAIL)
