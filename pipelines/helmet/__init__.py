@@ -1,0 +1,1 @@
+"""Helmets: detect, track, register the field to the picture, name, and find the collisions."""
