@@ -55,7 +55,13 @@ class PictureModel(Training):
         """What turns a row's pixels into features, and how many those are."""
         raise NotImplementedError
 
+    def objective(self, data: Data) -> Any:
+        from toolkit.neural.regression import objective_for
+
+        return objective_for(data, self.loss, self.label_smoothing)
+
     def rates(self) -> dict[str, float]:
+        """Shares of the learning rate, for parts of the net by name."""
         return {}
 
     def fit(self, data: Data) -> Self:
@@ -64,13 +70,12 @@ class PictureModel(Training):
         from toolkit.neural import loop
         from toolkit.neural.augmentation import augmented
         from toolkit.neural.pictures import PictureNet
-        from toolkit.neural.regression import objective_for
 
         self.media_ = list(media_of(data, self.media).columns)
         if data.task.kind == "custom":
             raise InputError(f"{type(self).__name__} learns classes, labels or numbers. Wrap it for this task.")
         self.encode_ = Dense(data.rows[matching(data.rows, self.table)]) if self.table else None
-        self.objective_ = objective_for(data, self.loss, self.label_smoothing)
+        self.objective_ = self.objective(data)
         inputs, y = self._inputs(data), self.objective_.targets(data)
         w = torch.ones(len(data)) if data.w is None else torch.from_numpy(data.w / data.w.mean()).float()
 
