@@ -24,6 +24,7 @@ from toolkit import Engine, Folds, Workers, fits, folds
 from toolkit.decisions import after
 
 ONE_OF_EACH_SHAPE = {"earthquake", "moa", "fibrosis", "passionfruit"}
+FOR_OWN_DATA = {"images"}
 INLINE = {"workers": 0}
 
 
@@ -115,7 +116,8 @@ def rerun(tiny, out, config=None, **settings):
 
 @pytest.mark.parametrize("name", presets())
 def test_has_its_presets_and_readme(name):
-    assert {"default", "report", "tiny"} <= set(presets()[name])
+    assert {"default", "tiny"} <= set(presets()[name])
+    assert "report" in presets()[name] or name in FOR_OWN_DATA
     assert (Path(pipelines.__file__).parent / name / "README.md").is_file()
     for preset in presets()[name]:
         config = Config.load(CONFIGS / name / f"{preset}.yaml")
