@@ -40,7 +40,7 @@ class Cases:
 def decode_once(
     sources: pd.Series, decode: Callable[[Path], Decoded], workers: Workers, cache: Path | None = None
 ) -> Cases:
-    """Apply `decode` to each file or folder, unless the same function has met the same files before.
+    """Apply `decode` to each file, folder or pattern, unless the same function has met the same files before.
 
     A missing source is passed over, and one that raises `Unreadable` is named in `skipped`.
     """
@@ -91,6 +91,6 @@ def _decode_case(source: Path, decode: Callable[[Path], Decoded], folder: Path) 
 
 def _stamp(source: Path) -> str:
     """Scans are too large to hash, so they count by name, size and time."""
-    files = sorted(source.rglob("*")) if source.is_dir() else [source]
-    found = ((file, file.stat()) for file in files if file.is_file())
+    files = source.rglob("*") if source.is_dir() else [source] if source.exists() else source.parent.glob(source.name)
+    found = ((file, file.stat()) for file in sorted(files) if file.is_file())
     return fingerprint(str(source), "\0".join(f"{file}{facts.st_size} {facts.st_mtime_ns}" for file, facts in found))

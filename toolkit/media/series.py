@@ -118,7 +118,7 @@ class Series:
 
 def _read_headers(folder: Path) -> tuple[list[Header], list[str]]:
     headers, skipped = [], []
-    for path in sorted(folder.glob("[!.]*"), key=lambda path: (_file_number(path), path.name)):
+    for path in sorted(folder.glob("[!.]*"), key=lambda path: (file_number(path), path.name)):
         try:
             headers.append(_read_header(path))
         except Unreadable as error:
@@ -144,7 +144,7 @@ def _read_header(path: Path) -> Header:
     return Header(path, tags)
 
 
-def _file_number(path: Path) -> int:
+def file_number(path: Path) -> int:
     return int(digits[-1]) if (digits := re.findall(r"\d+", path.stem)) else 0
 
 

@@ -62,6 +62,13 @@ class Volume:
         return [depth or whole, *(((low + high) / 2 - half, (low + high) / 2 + half) for low, high in plane)]
 
 
+def moments(values: np.ndarray) -> list[float]:
+    """Mean, standard deviation, skew and excess kurtosis."""
+    standard = (values - values.mean()) / (values.std() or 1)
+    squares = standard * standard
+    return [values.mean(), values.std(), (squares * standard).mean(), (squares * squares).mean() - 3]
+
+
 def edges_around(centres: np.ndarray, lone_width: float) -> np.ndarray:
     """Faces half-way between rising centres, so that each slice stands for what is nearest to it."""
     if len(centres) == 1:

@@ -1,0 +1,1 @@
+"""RSNA-MICCAI Brain Tumor Radiogenomics (Kaggle): MGMT promoter methylation from four MRI series."""

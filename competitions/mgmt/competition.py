@@ -1,0 +1,116 @@
+"""The MGMT download, and what a user may have derived from it."""
+
+from dataclasses import astuple, dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from competitions.base import Competition
+from competitions.mgmt.columns import FAULTY, ID_DIGITS, KEY, SERIES, TARGET, SeriesName
+from competitions.mgmt.demo import write_demo
+from toolkit.data import Data, Task
+from toolkit.errors import InputError, listing
+from toolkit.fingerprint import fingerprint
+from toolkit.media.folders import absence_note, case_folders
+from toolkit.reading.download import Download
+from toolkit.reading.tables import read_table, rows_for
+
+TASK = Task("classification", (TARGET,), (0, 1))
+OWN = "own_"
+
+
+@dataclass
+class Mgmt(Competition):
+    """A row is a case with all its slices. Paths in the settings are absolute, or within the download."""
+
+    demo_rows: int = 100
+    features: str | None = None
+    """Your own table, such as radiomics: a case's id, then its numbers. They become the columns `own_*`."""
+    pictures: dict[SeriesName, str] = field(default_factory=dict)
+    """For a series, a folder of slices named like `00002_110.jpg`, to use in place of its DICOM files."""
+
+    metric = "auc"
+    key = KEY
+
+    @property
+    def fingerprint(self) -> str:
+        """Covers the user's files, which may lie outside the download."""
+        places = [Path(place).expanduser() for place in filter(None, [self.features, *self.pictures.values()])]
+        files = [file for place in places if place.is_absolute() for file in (place, *sorted(place.glob("*")))]
+        return fingerprint(type(self), astuple(self), [file.stat().st_mtime_ns for file in files if file.exists()])
+
+    def train(self, download: Download) -> Data:
+        labels = _labels(download.path("train_labels.csv"))
+        rows, media = self._inputs(download, "train", labels.index)
+        data, has_input = Data(rows, TASK, labels, media=media), rows.join(media).notna().any(axis=1).to_numpy()
+        if not has_input.any() and (self.features or self.pictures):
+            raise InputError(f"No case of train_labels.csv is in your features or pictures. Name them by {KEY}.")
+        return data.take(has_input) if has_input.any() else data
+
+    def test(self, download: Download, task: Task) -> Data:
+        ids = pd.Index(self.sample(download, task)[KEY].str.strip())
+        rows, media = self._inputs(download, "test", _padded(ids))
+        return Data(rows.set_axis(ids), task, media=media.set_axis(ids))
+
+    def demo(self, folder: Path) -> None:
+        write_demo(folder, self.demo_rows, self.demo_seed)
+
+    def notes(self, download: Download, train: Data, test: Data) -> list[str]:
+        notes = []
+        for side, ids in (("train", _labels(download.path("train_labels.csv")).index), ("test", _padded(test.ids))):
+            rows, media = self._inputs(download, side, ids)
+            notes += absence_note(media.bfill(axis=1).iloc[:, 0], f"MRI scan in {side}/")
+            if self.features:
+                notes += absence_note(rows.bfill(axis=1).iloc[:, 0], f"row for {side} in {Path(self.features).name}")
+        return notes
+
+    def _inputs(self, download: Download, side: str, ids: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+        rows = _own_table(_place(download, self.features)).reindex(ids) if self.features else pd.DataFrame(index=ids)
+        media = {name: case_folders(download.find(side), ids, name) for name in SERIES}
+        media |= {name: _pictures(_place(download, folder), ids) for name, folder in self.pictures.items()}
+        return rows, pd.DataFrame(media)
+
+
+def _padded(ids: pd.Index) -> pd.Index:
+    """Tools that read ids as numbers lose the zeros that the folders have."""
+    return ids.str.strip().str.removesuffix(".0").str.zfill(ID_DIGITS)
+
+
+def _by_case(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    table = table.set_axis(_padded(table.index).rename(KEY))
+    if not table.index.is_unique:
+        raise InputError(f"{path.name} repeats the cases {listing(table.index[table.index.duplicated()])}. Keep one.")
+    return table
+
+
+def _labels(path: Path) -> pd.DataFrame:
+    table = _by_case(read_table(path, key=KEY, numbers=[TARGET]), path)[[TARGET]]
+    labels = rows_for(table.index.difference(FAULTY), table, path)
+    if strangers := sorted(set(labels[TARGET]) - {0, 1}):
+        raise InputError(f"{path.name}: {TARGET} must be 0 or 1, but has {listing(strangers)}. Mend those rows.")
+    return labels.astype(int)
+
+
+def _place(download: Download, name: str) -> Path:
+    if not (path := download.root / Path(name).expanduser()).exists():
+        raise InputError(f"There is no {name} in {download.name}. Give a path within it, or an absolute one.")
+    return path
+
+
+def _own_table(path: Path) -> pd.DataFrame:
+    """Such tables often carry the label along, and it must not become a feature."""
+    names = read_table(path, spellings=[KEY, TARGET]).columns
+    table = _by_case(read_table(path, key=KEY if KEY in names else names[0], spellings=[TARGET]), path)
+    features = table.drop(columns=TARGET, errors="ignore")
+    if features.columns.empty:
+        raise InputError(f"{path.name} has no features. Put them in columns after the id.")
+    return features.add_prefix(OWN)
+
+
+def _pictures(folder: Path, ids: pd.Index) -> pd.Series:
+    """A pattern for each case's files."""
+    cases = pd.Index(sorted({file.name.partition("_")[0] for file in folder.glob("[!.]*_*")}), dtype="str")
+    return pd.Series([str(folder / f"{case}_*") for case in cases], _padded(cases), "str").reindex(ids)
+
+
+COMPETITION = Mgmt

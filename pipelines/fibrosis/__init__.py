@@ -1,0 +1,1 @@
+"""Forecasts of lung capacity from the first visit and its CT."""

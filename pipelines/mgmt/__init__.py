@@ -1,0 +1,1 @@
+"""Brain-centred slices into classical models and nets, with a test of whether any beats a coin."""
