@@ -1,12 +1,16 @@
 """Running a frozen backbone over a stream of pictures."""
 
+import copy
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 import torch
+from timm.layers import BatchNormAct2d, Conv2dSame
 from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from toolkit.models.weights import weights_stamp
 from toolkit.neural import loop
@@ -30,12 +34,30 @@ def frozen_features(name: str, size: int, stacks: Iterable[np.ndarray | None], c
 
 
 def batch_size() -> int:
-    return 64 if loop.device().type == "cuda" else 8
+    return 64 if loop.device().type == "cuda" else 16
+
+
+def folded(backbone: Any, size: int) -> nn.Module:
+    """The same function, with each batch norm made part of the convolution before it. That repays decoding."""
+    fast, probe = copy.deepcopy(backbone), torch.linspace(-2, 2, 3 * size * size).view(1, 3, size, size)
+    pairs = [
+        (module, convolution, name, norm)
+        for module in fast.modules()
+        for (_, convolution), (name, norm) in pairwise(module.named_children())
+        if type(convolution) in (nn.Conv2d, Conv2dSame) and type(norm) in (nn.BatchNorm2d, BatchNormAct2d)
+        if convolution.out_channels == norm.num_features
+    ]
+    for module, convolution, name, norm in pairs:
+        statistics = norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+        convolution.weight, convolution.bias = fuse_conv_bn_weights(convolution.weight, convolution.bias, *statistics)
+        setattr(module, name, getattr(norm, "act", nn.Identity()))
+    with torch.no_grad():  # layers that are declared side by side need not run so
+        return fast if pairs and torch.allclose(fast(probe), backbone(probe), rtol=1e-3, atol=1e-3) else backbone
 
 
 @lru_cache(maxsize=1)
 def _frozen(name: str, size: int, stamp: str) -> tuple[nn.Module, int]:
     with loop.seeded(0):  # every worker must make the same untrained net
         backbone = create_backbone(name, size, num_classes=0).eval()
-    net = nn.Sequential(Normalise(backbone.pretrained_cfg), backbone)
+    net = nn.Sequential(Normalise(backbone.pretrained_cfg), folded(backbone, size))
     return net.to(loop.half_type() or torch.float32, memory_format=torch.channels_last), feature_width(backbone)

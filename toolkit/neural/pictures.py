@@ -28,11 +28,13 @@ class Normalise(nn.Module):
 
     def __init__(self, facts: Mapping[str, Any] = MID_GREY) -> None:
         super().__init__()
-        self.register_buffer("mean", 255 * torch.tensor(facts["mean"])[:, None, None])
-        self.register_buffer("scale", 1 / (255 * torch.tensor(facts["std"])[:, None, None]))
+        self.register_buffer("mean", 255 * torch.tensor(facts["mean"]))
+        self.register_buffer("scale", 1 / (255 * torch.tensor(facts["std"])))
 
     def forward(self, x: Tensor) -> Tensor:
-        return (x - self.mean).mul_(self.scale)
+        # Spelt out for a whole line of pixels: a CPU is several times slower at spreading three numbers over it.
+        mean, scale = (values.repeat(x.shape[-1], 1).T[:, None] for values in (self.mean, self.scale))
+        return (x.to(mean.dtype) - mean).mul_(scale)
 
 
 def small_cnn(inputs: int, channels: Sequence[int]) -> nn.Module:

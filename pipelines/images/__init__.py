@@ -1,0 +1,1 @@
+"""Frozen embeddings and fine-tuned nets, for any competition with a picture to a row."""
