@@ -13,8 +13,9 @@ features:
     - &counts {use: count_encode, columns: [geo_level_2_id, geo_level_3_id]}
     - use: group_statistics
       by: [geo_level_2_id]
-      columns: &build [count_*, age, "*_percentage", has_superstructure_*, has_secondary_use]
+      columns: &build [count_floors_pre_eq, age, "*_percentage", "*_mud_mortar_*", "*_mortar_brick", "*_adobe_mud", "*_timber", "*_bamboo"]
     - {use: group_statistics, by: [geo_level_3_id], columns: *build}
+    - {use: rare_flags, share: 0.995}
   # How a building differs from its village, with the larger regions as categories.
   contrasts:
     - *damage
@@ -32,9 +33,9 @@ models:
     use: lightgbm
     features: neighbours
     extra_trees: true
-    rounds: 220
-    learning_rate: 0.07
-    leaves: 100
+    rounds: 190
+    learning_rate: 0.085
+    leaves: 80
     leaf_rows: 8
     column_share: 0.35
     l2: 3
@@ -42,7 +43,8 @@ models:
   lightgbm_regions:
     use: lightgbm
     features: contrasts
-    rounds: 220
+    rounds: 160
+    learning_rate: 0.07
     leaves: 40
     leaf_rows: 30
     column_share: 0.3
@@ -50,8 +52,8 @@ models:
     bins: 63
     cat_smooth: 20
     min_data_per_group: 20
-  dense: {use: dense, features: neighbours, epochs: 12, batch_size: 512, learning_rate: 0.008, dropout: 0.2}
-  catboost: {use: catboost, features: neighbours, rounds: 500, learning_rate: 0.1, depth: 7, bins: 63, column_share: 0.3, one_hot_max_size: 16}
+  dense: {use: dense, features: neighbours, epochs: 10, batch_size: 512, learning_rate: 0.008, dropout: 0.2}
+  catboost: {use: catboost, features: neighbours, rounds: 400, learning_rate: 0.12, depth: 7, bins: 63, column_share: 0.3, one_hot_max_size: 16}
   tabm: {use: tabm, features: neighbours, epochs: 10, batch_size: 512, learning_rate: 0.008, width: 128, members: 4, waves: 2}
 
 # Accuracy moves in steps, so weights chosen on it are mostly noise.
