@@ -4,7 +4,7 @@ READY := .venv/.ready
 
 # Values reach the command through the environment, so the shell never reads them as code.
 ARGUMENTS := COMP DATA OUT BUDGET PRESET SET MODEL TRIALS
-$(foreach name,$(ARGUMENTS),$(eval override $(name) := $(if $(filter command line,$(origin $(name))),$$(value $(name)))))
+$(foreach name,$(ARGUMENTS),$(eval override $(name) := $$(value $(name))))
 export $(ARGUMENTS)
 option = $(if $($(1)),--$(2) "$$$(1)")
 COMMON = "$$COMP" $(call option,DATA,data) $(call option,OUT,out) $(call option,BUDGET,budget) \

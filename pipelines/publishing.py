@@ -94,7 +94,8 @@ def _ours(space: Workspace, solution: Solution, claim: Claim, figures: Mapping[s
 
 
 def save_predictions(space: Workspace, solution: Solution) -> None:
-    """Each model's predictions by id, for use outside compkit."""
+    """The folds, and each model's predictions by id, for other runs and teammates to use."""
+    solution.folds.save(space.out / "folds.parquet")
     folder = space.out / "predictions"
     shutil.rmtree(folder, ignore_errors=True)
     for name, run in solution.runs.items():

@@ -66,15 +66,11 @@ class Workspace:
             return self.assembly.pipeline.prepare(data, workers)
 
     def folds(self, data: Data) -> Folds:
-        """The config's folds, which are saved for other runs and teammates to use."""
         plan = self.config.folds
         if plan.file:
-            folds = _own_folds(Path(plan.file), data)
-        else:
-            options: dict[str, Any] = plan.model_dump(include={"repeats", "stratify", "holdout"})
-            folds = make_folds(data, plan.count, seed=self.config.seed, **options)
-        folds.save(self.out / "folds.parquet")
-        return folds
+            return _own_folds(Path(plan.file), data)
+        options = plan.model_dump(include={"repeats", "stratify", "holdout"})
+        return make_folds(data, plan.count, seed=self.config.seed, **options)
 
 
 def _own_folds(path: Path, data: Data) -> Folds:

@@ -92,3 +92,8 @@ def test_a_half_copied_or_climbing_zip_is_refused(tmp_path):
         Download.open(tmp_path / "half.zip", tmp_path / "out")
     with pytest.raises(InputError, match="climbs out"):
         Download.open(zipped(tmp_path / "up.zip", {"../train.csv": CLEAN}), tmp_path / "out")
+
+
+def test_a_key_by_position_may_have_no_name(tmp_path):
+    (path := tmp_path / "t.csv").write_text(",size\n007,1\n")
+    assert read_table(path, key=0, numbers=["size"]).to_dict() == {"size": {"007": 1}}

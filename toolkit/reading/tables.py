@@ -22,7 +22,7 @@ HEAD_BYTES, BLOCK_BYTES = 1 << 20, 1 << 23
 def read_table(
     path: Path,
     *,
-    key: str | None = None,
+    key: str | int | None = None,
     text: Collection[str] = (),
     numbers: Collection[str] = (),
     exact: bool = False,
@@ -31,13 +31,17 @@ def read_table(
     """Read delimited text, which may be gzipped or zipped, whatever its separator, title lines or empty rows.
 
     `key`, `text` and `numbers` are required columns, found in any letter case; `spellings` are optional ones.
-    The key is unique text, and becomes the index. Other columns are numbers if all their cells are, or else text.
-    With `exact`, every cell is text, just as it was typed.
+    The key, which may also be a position, is unique text and becomes the index. Other columns are numbers if all
+    their cells are, or else text. With `exact`, every cell is text, just as it was typed.
     """
-    required = [*([key] if key else []), *text, *numbers]
+    required = [*([key] if isinstance(key, str) else []), *text, *numbers]
     with at(path.name):
         content = _bytes(path)
         layout = find_layout(_head(content), [*required, *spellings])
+        if isinstance(key, int):
+            layout.names[key] = layout.names[key] or "id"
+            key = layout.names[key]
+            required.append(key)
         _check_header(layout, required)
         known_text = set(layout.names) if exact else set(required) - set(numbers)
         table = _parse(content, layout, known_text)
