@@ -10,6 +10,7 @@ STEPS = {
     "quantile": "toolkit.features.scaling:QuantileScale",
     "pca": "toolkit.features.scaling:PrincipalComponents",
     "fingerprints": "toolkit.features.molecules:Fingerprints",
+    "tanimoto_scores": "toolkit.features.molecules:TanimotoScores",
     "descriptors": "toolkit.features.molecules:Descriptors",
     "clean_text": "toolkit.features.cleaning:CleanText",
     "stop_words": "toolkit.features.cleaning:StopWords",

@@ -12,6 +12,7 @@ MODELS = {
     "cnn": "toolkit.models.nets:ConvolutionalNet",
     "tanimoto_kernel": "toolkit.models.tanimoto:TanimotoKernel",
     "tanimoto_neighbours": "toolkit.models.tanimoto:TanimotoNeighbours",
+    "parsed_only": "toolkit.models.molecules:ParsedOnly",
     "graph_attention": "toolkit.models.graphs:GraphAttention",
     "finetune": "toolkit.models.vision:FineTuned",
     "small_cnn": "toolkit.models.vision:SmallCnn",

@@ -8,10 +8,10 @@ from pydantic import PositiveFloat, PositiveInt
 
 from toolkit.data import Data, Prediction
 from toolkit.folds import make_folds
+from toolkit.models.calibration import Curve
 from toolkit.models.matrices import Dense
 
 CALIBRATION_PARTS = 5
-MOST_CALIBRATION_CELLS = 300_000
 
 
 @dataclass
@@ -45,46 +45,23 @@ class Kernel:
         a, b = (kernel * root).astype(np.float32), ((data.perfect - self.mean_) * root).astype(np.float32)
         gram, moments = a.T @ a + penalty, a.T @ b
         self.coefficients_ = _solve(gram, moments)
-        self.curve_ = None
+        self.curve_ = Curve(data.task, self.mean_)
         if data.task.kind != "regression":
             for _, held in make_folds(data, CALIBRATION_PARTS, holdout=True, seed=self.seed):
                 # Taking the held rows' share out of the sums is far cheaper than fitting again without them.
                 without = _solve(gram - a[held].T @ a[held], moments - a[held].T @ b[held])
-                self._calibrate(kernel[held] @ without, data.perfect[held])
+                self.curve_.fit(kernel[held] @ without, data.perfect[held], self.seed)
         return self
 
     def predict(self, data: Data) -> Prediction:
         scores = (self._kernel(self.encode_(data.rows)) - self.offset_) @ self.coefficients_
-        if data.task.kind == "regression":
-            return data.align(scores + self.mean_)
-        if self.curve_ is None:
-            chances = (scores + self.mean_).clip(1e-4, 1 - 1e-4)
-        else:
-            chances = self.curve_.predict_proba(self._curve_inputs(scores))[:, 1].reshape(scores.shape)
-        return data.align(chances / chances.sum(axis=1, keepdims=True) if data.task.classes else chances)
+        return data.align(self.curve_(scores))
 
     def _kernel(self, x: np.ndarray) -> np.ndarray:
         exponent = x @ (2 * self.gamma_ * self.centres_.T)
         exponent -= self.gamma_ * np.square(x).sum(axis=1, keepdims=True)
         exponent -= self.gamma_ * np.square(self.centres_).sum(axis=1)
         return np.exp(exponent, out=exponent)
-
-    def _curve_inputs(self, scores: np.ndarray) -> np.ndarray:
-        """Each cell's base rate as a logit, and its score as it is and in units of its label's spread."""
-        rate = self.mean_.clip(1e-4, 1 - 1e-4)
-        relative = scores / np.sqrt(rate * (1 - rate))
-        prior = np.broadcast_to(np.log(rate / (1 - rate)), scores.shape)
-        return np.stack([prior, 4 * scores, relative, np.arcsinh(relative)], axis=-1).reshape(-1, 4)
-
-    def _calibrate(self, scores: np.ndarray, truth: np.ndarray) -> None:
-        from sklearn.linear_model import LogisticRegression
-
-        inputs, y = self._curve_inputs(scores), truth.ravel()
-        share = min(MOST_CALIBRATION_CELLS / len(y), 1)
-        kept = (y > 0) | (np.random.default_rng(self.seed).random(len(y)) < share)
-        if y.min() < y.max():
-            weights = np.where(y[kept] > 0, 1, 1 / share)
-            self.curve_ = LogisticRegression(solver="newton-cholesky").fit(inputs[kept], y[kept], weights)
 
 
 def _solve(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
