@@ -1,0 +1,1 @@
+"""How we solve the news competition."""

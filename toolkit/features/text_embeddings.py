@@ -1,0 +1,67 @@
+"""A frozen transformer's vector for each text. Within a run a text is encoded once, whatever the fold or model."""
+
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import filelock
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+
+from toolkit import store
+from toolkit.data import Data
+from toolkit.features.step import Step, with_columns
+from toolkit.features.topics import unit_rows
+from toolkit.features.words import text_columns, texts_of
+from toolkit.fingerprint import fingerprint
+
+
+@dataclass
+class EmbedText(Step):
+    """The mean of the tokens' last states, at length 1."""
+
+    columns: list[str] = field(default_factory=list)
+    backbone: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    """A Hugging Face name, or a folder."""
+    length: PositiveInt = 128
+    """Tokens in a chunk."""
+    chunks: PositiveInt = 1
+    """Chunks beyond this many are not read."""
+    batch_size: PositiveInt = 32
+    mixed_precision: bool = False
+    """Several times faster, but a vector's last digits then depend on the other texts of its batch."""
+    keep: bool = False
+    name: str = "embedding"
+
+    def fit(self, data: Data) -> Self:
+        self.columns_ = text_columns(data.rows, self.columns)
+        return self
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        values = unit_rows(self._vectors(list(texts_of(rows, self.columns_))))
+        names = [f"{self.name} {number + 1}" for number in range(values.shape[1])]
+        return with_columns(rows, values, names, [] if self.keep else self.columns_)
+
+    def _vectors(self, texts: list[str]) -> np.ndarray:
+        from toolkit.neural.encoders import embed
+
+        known: dict[str, np.ndarray] = {}
+        path = self._store()
+        with filelock.FileLock(path.with_suffix(".lock")) if path else nullcontext():
+            with suppress(*store.DAMAGED):
+                known = store.read_object(path) if path else {}
+            if new := sorted(set(texts) - known.keys()):
+                vectors = embed(self.backbone, new, self.length, self.chunks, self.batch_size, self.mixed_precision)
+                known.update(zip(new, vectors, strict=True))
+                if path:
+                    store.write_object(path, known)
+        return np.stack([known[text] for text in texts])
+
+    def _store(self) -> Path | None:
+        if (cache := store.cache_folder()) is None:
+            return None
+        weights = [file.stat().st_mtime_ns for file in sorted(Path(self.backbone).glob("*.safetensors"))]
+        key = fingerprint(EmbedText, self.backbone, weights, self.length, self.chunks, self.mixed_precision)
+        return cache / "texts" / f"{key}.pkl"

@@ -1,0 +1,127 @@
+"""A few dense columns that say what a text is about, for models that cannot take n-grams."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
+
+from toolkit.data import Data
+from toolkit.errors import InputError
+from toolkit.features.ngrams import Ngrams, Vocabularies
+from toolkit.features.step import Step, matching_numbers, numbers_of, with_columns
+from toolkit.features.words import Words, corpus_of, text_columns, texts_of
+from toolkit.folds import make_folds
+from toolkit.store import shared
+
+
+def unit_rows(x: np.ndarray) -> np.ndarray:
+    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)
+
+
+@dataclass
+class CorpusStep(Step):
+    """Learns from texts alone, once for all the folds that give it the same ones, and adds a vector to each row."""
+
+    columns: list[str] = field(default_factory=list)
+    corpus: str | None = None
+    """A side table whose texts are learnt from, in place of the training rows'."""
+    fade: PositiveFloat | None = None
+    """In a row's vector, a word at this place counts half as much as the first."""
+    keep: bool = False
+    """Keep the text too."""
+    name: str = ""
+    """The new columns are this and a number."""
+    seed: int = 0
+
+    def learn(self, words: Words) -> Any:
+        raise NotImplementedError
+
+    def vectors(self, words: Words) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, data: Data) -> Self:
+        self.columns_ = text_columns(data.rows, self.columns)
+        texts, settings = corpus_of(data, self.columns_, self.corpus), replace(self, fade=None, keep=False, name="")
+        self.learnt_ = shared((settings, texts.to_numpy()), lambda: self.learn(Words.of(texts)))
+        return self
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        values = self.vectors(Words.of(texts_of(rows, self.columns_)))
+        names = [f"{self.name} {number + 1}" for number in range(values.shape[1])]
+        return with_columns(rows, values, names, [] if self.keep else self.columns_)
+
+
+@dataclass
+class Topics(CorpusStep):
+    """Latent semantic analysis of TF-IDF, or the topic shares of latent Dirichlet allocation on counts."""
+
+    method: Literal["lsa", "lda"] = "lsa"
+    components: PositiveInt = 50
+    ngrams: Ngrams = field(default_factory=Ngrams)
+    passes: PositiveInt = 5
+    name: str = "topic"
+
+    def learn(self, words: Words) -> Any:
+        from sklearn.decomposition import LatentDirichletAllocation
+        from sklearn.utils.extmath import randomized_svd
+
+        vocabularies = Vocabularies([replace(self.ngrams, tfidf=self.method == "lsa")])
+        x = vocabularies.fit_transform(words)
+        if self.method == "lda":
+            model = LatentDirichletAllocation(self.components, max_iter=self.passes, random_state=self.seed)
+            return vocabularies.parts[0], model.fit(x), None
+        axes = randomized_svd(x, min(self.components, *x.shape), n_iter=self.passes, random_state=self.seed)[2].T
+        return vocabularies.parts[0], np.ascontiguousarray(axes), unit_rows(x @ axes).mean(axis=0)
+
+    def vectors(self, words: Words) -> np.ndarray:
+        vocabulary, model, centre = self.learnt_
+        x = vocabulary.transform(words, replace(self.ngrams, fade=self.fade or self.ngrams.fade))
+        # What all texts share is taken out, so that distances are those between their topics.
+        return model.transform(x) if self.method == "lda" else unit_rows(unit_rows(x @ model) - centre)
+
+
+@dataclass
+class Discriminants(Step):
+    """Each class's linear discriminant score, from number columns such as topics. Training rows get theirs out of fold.
+
+    Scores take the place of the discriminant axes, which span the same space but differ from one inner fold to the next.
+    """
+
+    columns: list[str] = field(default_factory=list)
+    inner_folds: PositiveInt = 5
+    keep: bool = False
+    seed: int = 0
+
+    def fit(self, data: Data) -> Self:
+        if not data.task.classes:
+            raise InputError(f"Discriminants need classes, but this task is {data.task.kind}. Use topics alone.")
+        self.columns_ = matching_numbers(data.rows, self.columns)
+        self.names_ = [f"discriminant {name}" for name in data.task.columns]
+        self.weights_ = self._weights(self._inputs(data.rows), data.y)
+        return self
+
+    def fit_transform(self, data: Data) -> Data:
+        x = self.fit(data)._inputs(data.rows)
+        scores = np.zeros((len(data), len(self.names_)))  # the earliest rows of forward folds have nothing to learn from
+        for train, valid in make_folds(data, self.inner_folds, seed=self.seed):
+            scores[valid] = x[valid] @ self._weights(x[train], data.y[train])
+        return data.with_rows(self._joined(data.rows, scores))
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return self._joined(rows, self._inputs(rows) @ self.weights_)
+
+    def _inputs(self, rows: pd.DataFrame) -> np.ndarray:
+        return np.nan_to_num(numbers_of(rows, self.columns_), posinf=0, neginf=0)
+
+    def _weights(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The inverse of the shrunk covariance within classes, times how each class's mean differs from the whole's."""
+        from sklearn.covariance import ledoit_wolf
+
+        members, centred = np.eye(len(self.names_))[y], x - x.mean(axis=0)
+        means = members.T @ centred / np.maximum(members.sum(axis=0), 1)[:, None]
+        return np.linalg.lstsq(ledoit_wolf(centred - means[y], assume_centered=True)[0], means.T)[0]
+
+    def _joined(self, rows: pd.DataFrame, scores: np.ndarray) -> pd.DataFrame:
+        return with_columns(rows, scores, self.names_, [] if self.keep else self.columns_)
