@@ -156,6 +156,9 @@ class LabelThresholds(Decision):
         self.shared_ = best_threshold(
             y.ravel(), scores.ravel(), goal, None if data.w is None else np.tile(data.w, len(y))
         )
+        if np.isinf(self.shrink):
+            self.thresholds_ = np.full(len(y), self.shared_)
+            return self
         own = np.array([best_threshold(*label, goal, data.w) for label in zip(y, scores, strict=True)])
         positives = y.sum(axis=1)
         self.thresholds_ = self.shared_ + confusion.ratio(positives, positives + self.shrink) * (own - self.shared_)

@@ -34,12 +34,17 @@ class Net(Training):
     def body(self, inputs: int) -> Any:
         raise NotImplementedError
 
+    def network(self, inputs: int, start: Any) -> Any:
+        """The body under an output layer whose biases begin at `start`."""
+        from toolkit.neural.tables import TableNet
+
+        return TableNet(self.body(inputs), inputs, self.input_dropout, start)
+
     def fit(self, data: Data) -> Self:
         import torch
 
         from toolkit.neural import loop
         from toolkit.neural.objectives import Objective
-        from toolkit.neural.tables import TableNet
 
         self.encode_ = Dense(data.rows)
         self.objective_ = Objective(data, self.label_smoothing, self.auxiliary_weight)
@@ -48,7 +53,7 @@ class Net(Training):
         # Small data would otherwise get too few steps to learn anything.
         plan = replace(self, batch_size=min(self.batch_size, max(len(data) // LEAST_BATCHES, 2)))
         with loop.seeded(self.seed):
-            net = self.net_ = TableNet(self.body(x.shape[1]), x.shape[1], self.input_dropout, self.objective_.start(y))
+            net = self.net_ = self.network(x.shape[1], self.objective_.start(y))
             x, y, w = (tensor.to(loop.device()) for tensor in (x, y, w))
             losses = loop.train(net, len(x), lambda rows: self.objective_.loss(net(x[rows]), y[rows], w[rows]), plan)
         self.details_ = {"training loss": losses}
