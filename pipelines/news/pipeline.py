@@ -30,7 +30,9 @@ class NewsPipeline(Pipeline):
         return figures
 
     def plots(self, solution: Solution) -> list[Plot]:
-        return [_carried_over(run, solution) for run in solution.runs.values() if run.detail(SEEN_BY_FOLD) and run.folds]
+        return [
+            _carried_over(run, solution) for run in solution.runs.values() if run.detail(SEEN_BY_FOLD) and run.folds
+        ]
 
 
 def _carried_over(run: Run, solution: Solution) -> Plot:

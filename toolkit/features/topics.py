@@ -104,7 +104,9 @@ class Discriminants(Step):
 
     def fit_transform(self, data: Data) -> Data:
         x = self.fit(data)._inputs(data.rows)
-        scores = np.zeros((len(data), len(self.names_)))  # the earliest rows of forward folds have nothing to learn from
+        scores = np.zeros(
+            (len(data), len(self.names_))
+        )  # the earliest rows of forward folds have nothing to learn from
         for train, valid in make_folds(data, self.inner_folds, seed=self.seed):
             scores[valid] = x[valid] @ self._weights(x[train], data.y[train])
         return data.with_rows(self._joined(data.rows, scores))

@@ -37,7 +37,14 @@ class WordVectors(CorpusStep):
         settings = {"alpha": self.learning_rate, "negative": self.negatives, "sample": self.sample, "seed": self.seed}
         # With more workers than one, the vectors differ from run to run.
         model = Word2Vec(
-            texts, vector_size=self.size, window=self.window, epochs=self.epochs, sg=1, min_count=1, workers=1, **settings
+            texts,
+            vector_size=self.size,
+            window=self.window,
+            epochs=self.epochs,
+            sg=1,
+            min_count=1,
+            workers=1,
+            **settings,
         )
         table = model.wv[terms]
         return vocabulary, table, unit_rows(x @ table).mean(axis=0)

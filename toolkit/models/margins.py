@@ -33,7 +33,11 @@ class Curve:
 
     def _loss(self, shape: np.ndarray, scores: np.ndarray, truth: np.ndarray, start: float) -> float:
         logits = _logits(shape, scores)
-        cells = truth * log_softmax(logits, axis=1) if self.kind == "classification" else log_expit(logits * (2 * truth - 1))
+        cells = (
+            truth * log_softmax(logits, axis=1)
+            if self.kind == "classification"
+            else log_expit(logits * (2 * truth - 1))
+        )
         # A small holdout may be answered without a fault, and the slope would then have no limit.
         return -cells.sum() + SLOPE_PULL * (shape[0] - start) ** 2 + OFFSET_PULL * shape[1] ** 2
 

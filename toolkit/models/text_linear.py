@@ -118,7 +118,9 @@ class NaiveBayesSvm:
         within, without = (1 + np.bincount(x[side].indices, minlength=x.shape[1]) for side in (y, ~y))
         scale = np.abs(np.log(within / within.sum() * without.sum() / without)) ** self.power
         scaled = sparse.csr_array((x.data * scale[x.indices], x.indices, x.indptr), x.shape)
-        svm = LinearSVC(C=self.cost, tol=0.05, class_weight="balanced" if self.balanced else None, random_state=self.seed)
+        svm = LinearSVC(
+            C=self.cost, tol=0.05, class_weight="balanced" if self.balanced else None, random_state=self.seed
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             svm.fit(scaled, y, w)
         return (svm.coef_[0] * scale).astype(np.float32), float(svm.intercept_[0])

@@ -68,7 +68,9 @@ def load_encoder(backbone: str, length: int) -> tuple[Any, Encoder]:
         ) from None
     longest = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", length))
     if not LEAST_LENGTH <= length <= longest:
-        raise InputError(f"length cannot be {length}: {backbone} reads from {LEAST_LENGTH} to {longest} tokens at once.")
+        raise InputError(
+            f"length cannot be {length}: {backbone} reads from {LEAST_LENGTH} to {longest} tokens at once."
+        )
     return tokenizer, Encoder(model)
 
 

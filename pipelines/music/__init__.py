@@ -1,0 +1,1 @@
+"""One batched logistic fit on the logits, with priors from the category tree, and a threshold for each tag."""
