@@ -50,6 +50,8 @@ class Competition:
     def sample(self, download: Download, task: Task) -> pd.DataFrame:
         spellings = [*task.targets, *task.columns]
         sample = read_table(download.path(*self.sample_names), text=[self.key], exact=True, spellings=spellings)
+        if sample.shape[1] < 2:
+            raise InputError(f"{self.sample_names[0]} has no column besides {self.key!r}. Download it again.")
         return sample[[self.key, *sample.columns.drop(self.key)]]
 
     def check_download(self, download: Download, test: Data) -> None:

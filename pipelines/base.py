@@ -11,6 +11,7 @@ from toolkit.data import Data, Prediction
 from toolkit.means import arithmetic_mean
 from toolkit.models.base import Model
 from toolkit.reporting.parts import Plot
+from toolkit.uncertainty import interval
 from toolkit.workers import Workers
 
 if TYPE_CHECKING:
@@ -55,6 +56,10 @@ class Pipeline:
     def figures(self, solution: "Solution") -> dict[str, float]:
         """Numbers of its own, for the summary and for claims."""
         return {}
+
+    def interval(self, solution: "Solution") -> tuple[float, float] | None:
+        """How far the CV score might move. It is asked for after `figures`, and only where there is a score."""
+        return interval(solution.validated, solution.cross_fitted, solution.metric)
 
     def extras(self, solution: "Solution", out: Path) -> list[Path]:
         """Write any files of its own into `out`, once, after the submission. Gives their paths."""

@@ -17,7 +17,6 @@ from toolkit.metrics.catalogue import confusion_of
 from toolkit.reporting.parts import Plot
 from toolkit.runs import Run
 from toolkit.store import FORMAT, write_frame, write_text
-from toolkit.uncertainty import interval
 
 
 def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run], notes: list[str]) -> Summary:
@@ -27,14 +26,14 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
     write_text(out / "recipe.yaml", _recipe(space.config, solution))
     lines = {name: _line(space, solution, run) for name, run in solution.runs.items()}
     lines |= {name: ModelLine(seconds=run.seconds, status=run.stopped) for name, run in unfinished.items()}
-    span = None if answers is None else interval(solution.validated, answers, solution.metric)
     figures = space.assembly.pipeline.figures(solution)
+    span = None if answers is None else space.assembly.pipeline.interval(solution)
     notes = [*[DEMO_NOTE] * space.demo, space.config.note, *notes, *space.assembly.pipeline.notes(solution)]
     return Summary(
         competition=space.config.competition,
         metric=solution.metric.name,
         cv=None if answers is None else solution.metric(solution.validated, answers),
-        cv_interval=span and list(span),
+        cv_interval=list(span) if span else None,
         seconds=0.0,
         demo=space.demo,
         tuned=any(line.tuned for line in lines.values()),

@@ -8,6 +8,8 @@ from toolkit.data import Data, Prediction
 from toolkit.metrics.metric import Metric
 
 BLOCKS = 20
+SMALL_TABLE_ROWS, SMALL_TABLE_BLOCKS = 2000, 60
+"""More blocks steady the interval's own width, and on a small table they cost little."""
 
 
 def interval(data: Data, prediction: Prediction, metric: Metric, level: float = 0.95) -> tuple[float, float] | None:
@@ -26,7 +28,8 @@ def _blocks(data: Data) -> np.ndarray:
         step, steps = pd.factorize(data.time, sort=True)
         return step * min(BLOCKS, len(steps)) // len(steps)
     unit = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups, use_na_sentinel=False)[0]
-    return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % BLOCKS
+    count = SMALL_TABLE_BLOCKS if data.task.kind != "custom" and len(data) <= SMALL_TABLE_ROWS else BLOCKS
+    return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % count
 
 
 def clearly_better(gains: np.ndarray) -> bool:

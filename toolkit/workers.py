@@ -21,6 +21,8 @@ from joblib.externals.loky import process_executor
 from toolkit.store import read_object, write_object
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 27), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
+"""glibc otherwise returns each of a net's activations to the kernel, and pays page faults to get it back."""
 T = TypeVar("T")
 
 
@@ -85,7 +87,7 @@ class Workers:
         if self._pool is None:
             threads = dict.fromkeys(THREAD_VARIABLES, str(max(cores() // self.count, 1)))
             start = {"initializer": _start_worker, "initargs": (os.getpid(), self._folder.name)}
-            self._pool = process_executor.ProcessPoolExecutor(self.count, env=threads, **start)
+            self._pool = process_executor.ProcessPoolExecutor(self.count, env=threads | KEEP_FREED_MEMORY, **start)
         return self._pool.submit(job, *arguments)
 
     def stop(self) -> None:

@@ -199,3 +199,10 @@ def test_make_passes_values_as_text(tmp_path):
     words = ["make", "-s", "pipeline", "READY=", f"BIN={tmp_path}", "COMP=moa", f"DATA={awkward}", "SET=a=1 b=[x, y]"]
     passed = subprocess.check_output(words, cwd=Path(__file__).parents[2], text=True).splitlines()
     assert passed == ["run", "moa", "--data", awkward, "--set", "a=1 b=[x, y]"]
+
+
+def test_a_sample_with_nothing_to_fill_is_refused(go, download, tmp_path):
+    sample = shutil.copytree(download, tmp_path / "data") / "submission_format.csv"
+    pd.read_csv(sample)[["building_id"]].to_csv(sample, index=False)
+    with pytest.raises(InputError, match="no column besides 'building_id'"):
+        go(data=sample.parent)

@@ -97,3 +97,8 @@ def test_a_half_copied_or_climbing_zip_is_refused(tmp_path):
 def test_a_key_by_position_may_have_no_name(tmp_path):
     (path := tmp_path / "t.csv").write_text(",size\n007,1\n")
     assert read_table(path, key=0, numbers=["size"]).to_dict() == {"size": {"007": 1}}
+
+
+def test_decimal_commas_are_not_taken_for_the_separator(tmp_path):
+    (path := tmp_path / "t.csv").write_text("weight;height\n1,5;0,25\n2,25;3,5\n")
+    assert read_table(path).to_dict("list") == {"weight": [1.5, 2.25], "height": [0.25, 3.5]}

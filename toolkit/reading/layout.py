@@ -34,7 +34,13 @@ def find_layout(head: str, expected: Sequence[str]) -> Layout:
     named = max((line for lines in candidates for line in lines), key=lambda line: _matches(line, wanted))
     if _matches(named, wanted)[0]:
         return _spelt_as(named, expected)
-    return max((_first_full(lines) for lines in candidates if lines), key=lambda line: len(line.names))
+    return max((_first_full(lines) for lines in candidates if lines), key=_likeness_to_a_header)
+
+
+def _likeness_to_a_header(line: Layout) -> tuple[bool, int, int]:
+    """Cut at the wrong separator, a line shows bare numbers or the right separator in its cells."""
+    is_tidy = not any(name.isdecimal() or set(name) & set(SEPARATORS) for name in line.names)
+    return is_tidy and len(line.names) > 1, len(line.names), -line.lines
 
 
 def _lines(head: str, separator: str) -> Iterator[Layout]:
