@@ -129,7 +129,7 @@ class Tracks:
 
 
 def colour_looks(picture: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """An embedding of each box that needs no training: the roots of the shares of 27 colours, on a grid of its pixels."""
+    """An embedding that needs no training: the roots of the shares of 27 colours, on a grid of each box's pixels."""
     grid = (np.arange(LOOK_GRID) + 0.5) / LOOK_GRID
     x, y = (
         (corners[:, [axis]] + grid * (corners[:, [axis + 2]] - corners[:, [axis]])).astype(int).clip(0, side - 1)

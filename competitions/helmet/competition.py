@@ -40,8 +40,8 @@ class Helmet(Competition):
     def train(self, download: Download) -> Data:
         truth = read_labels(download.path("train_labels.csv"))
         data = _videos(download, "train", truth.index.unique())
-        games = data.rows["gameKey"]
-        return replace(data, truth=truth, groups=games, tables={**data.tables, **_stills(download, games)})
+        tables = {**data.tables, **_stills(download, games := data.rows["gameKey"])}
+        return replace(data, truth=truth, groups=games, tables=tables, stamp=download.stamp)
 
     def test(self, download: Download, task: Task) -> Data:
         keys = self.sample(download, task)[KEY].str.strip()

@@ -23,7 +23,7 @@ def by_video(truth: pd.DataFrame, found: pd.DataFrame) -> Iterator[tuple[pd.Data
 
 
 def best_boxes(truth: pd.DataFrame, found: pd.DataFrame) -> np.ndarray:
-    """For each true box of one video, the position of its frame's box with the highest IoU, or -1 if that is too low."""
+    """For each true box of one video, the position of its frame's box of highest IoU, or -1 if that is too low."""
     order = np.argsort(found[FRAME].to_numpy(), kind="stable")
     first, last = (np.searchsorted(found[FRAME].to_numpy()[order], truth[FRAME], side) for side in ("left", "right"))
     best, answered = np.full(len(truth), -1), np.flatnonzero(last > first)
@@ -51,7 +51,7 @@ def accuracy(truth: pd.DataFrame, found: pd.DataFrame, impact_weight: float = IM
 
 
 def impact_f1(impacts: pd.DataFrame, claimed: pd.DataFrame) -> float:
-    """Both frames hold only impacts. They pair off one to one, within four frames, and with no pixel added to the IoU."""
+    """Both frames hold only impacts. They pair off one to one within four frames, with no pixel added to the IoU."""
     hits = 0
     for own, guesses in by_video(impacts, claimed):
         is_near = np.abs(own[FRAME].to_numpy()[:, None] - guesses[FRAME].to_numpy()) <= FRAME_SLACK

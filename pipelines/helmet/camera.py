@@ -11,8 +11,8 @@ import numpy as np
 from competitions.helmet.columns import HEIGHT, WIDTH
 
 CENTRE = complex(WIDTH / 2, HEIGHT / 2)
-HEAD_HEIGHT, HELMET_SIZE = 1.7, 0.34
-"""In yards: a helmet above the ground during play, and the side of its box."""
+HEAD_HEIGHT = 1.7
+"""Yards from the ground to a helmet during play."""
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ def _no_boxes(videos: pd.Index, corners: Any) -> Prediction:
 
 
 def combine(predictions: Sequence[Prediction], weights: Sequence[float]) -> Prediction:
-    """Each player's boxes in a frame are fused, and the one with the most votes stays. Collision scores are averaged."""
+    """A player's boxes in a frame are fused, and the one with most votes stays. Collision scores are averaged."""
     if len(predictions) == 1 or not sum(map(len, predictions)):
         return predictions[0]
     lines, sizes = pd.concat(predictions), list(map(len, predictions))

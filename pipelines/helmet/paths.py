@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from pipelines.helmet.offsets import change_cost, drift, offset_cost
-from pipelines.helmet.registration import MEMORY_SECONDS, one_to_one, step_seconds
+from pipelines.helmet.registration import one_to_one
 from pipelines.helmet.scene import Scene
 from toolkit.boxes.groups import members
 
@@ -45,7 +45,7 @@ class Paths:
     def choose(self, scene: Scene, offsets: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         """Each box's player, or -1. `evidence` holds any further costs, as boxes by players."""
         fit = offset_cost(offsets)
-        costs = self.offset_weight * min(step_seconds(scene) / MEMORY_SECONDS, 1) * (fit + evidence)
+        costs = self.offset_weight * scene.share * (fit + evidence)
         costs -= (self.box_worth + self.doubt_cost * np.log(scene.trust))[:, None]
         is_near = fit <= np.minimum(np.sort(fit)[:, :MOST_CANDIDATES][:, -1:], MOST_OFFSET_COST)
         player, box = np.nonzero((is_near & (costs < 0)).T)
@@ -63,7 +63,7 @@ class Paths:
         tail, head = members(first, last - first)
         seconds = scene.seconds[step[head]] - scene.seconds[step[tail]]
         cost = change_cost(offset[head] - offset[tail], seconds)
-        cost += 2 * np.log(drift(seconds) / drift(np.array(step_seconds(scene)))).clip(min=0)
+        cost += 2 * np.log(drift(seconds) / drift(np.array(scene.step_seconds))).clip(min=0)
         cost += self.switch_cost * (scene.track[box[tail]] != scene.track[box[head]])
         arcs = Arcs(tail, head, cost)
         skipped = step[head] - step[tail] - 1

@@ -10,14 +10,12 @@ import numpy as np
 
 from competitions.helmet.columns import FIELD_LENGTH, FIELD_WIDTH
 from pipelines.helmet.camera import Camera, in_picture
-from pipelines.helmet.scene import Posture, Scene
+from pipelines.helmet.scene import SIZE_DOUBT, Posture, Scene
 
 ANCHORS, BEAM, FRESH_EVERY = 3, 8, 3
 MOST_BOXES = 40
 UNSEEN_COST = 0.3
 """A match earns up to 1. This is lost for each player whom a guess puts in the picture, matched or not."""
-SIZE_DOUBT = 0.2
-"""How far, as a logarithm, the true scale may be from what the helmets' sizes suggest."""
 JUMP_COST, MOST_JUMP_COST = 1.5, 12.0
 """For each yard between a pose and the one that the tracks lead to."""
 
@@ -37,8 +35,8 @@ class Guesses(NamedTuple):
 def stadium_seats() -> list[tuple[np.ndarray, np.ndarray]]:
     """Points and heights, high on each sideline and behind each end. A video's name is not trusted to say which."""
     middle = complex(FIELD_LENGTH, FIELD_WIDTH) / 2
-    side = np.array([(along - 90j, height) for along in range(-45, 46, 15) for height in (28, 45)])
-    end = np.array([(across * 1j - 100, height) for across in (-12, 0, 12) for height in (14, 24, 38)])
+    side = np.array([(along - 100j, height) for along in range(-45, 46, 15) for height in (25, 36, 50)])
+    end = np.array([(across * 1j - 120, height) for across in (-12, 0, 12) for height in (14, 19, 25, 33, 43, 56)])
     return [(middle + sign * seats[:, 0], seats[:, 1].real) for seats in (side, end) for sign in (1, -1)]
 
 

@@ -20,7 +20,7 @@ def kit_looks(picture: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 def team_costs(scene: Scene, players: np.ndarray, looks: np.ndarray | None) -> np.ndarray:
     """Boxes by players. The kits are learnt from the video's own first naming, most of which is right."""
-    is_home, named = scene.players.is_home, players >= 0
+    is_home, named = scene.tracking.is_home, players >= 0
     if looks is None or len(set(is_home[players[named]])) < 2:
         return np.zeros((len(players), len(is_home)))
     from sklearn.linear_model import LogisticRegression

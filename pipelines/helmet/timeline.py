@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from competitions.helmet.columns import FRAME, FRAME_RATE
+from pipelines.helmet.bundle import Registration
 from pipelines.helmet.camera import in_picture
 from pipelines.helmet.offsets import change_cost, drift, offset_cost
-from pipelines.helmet.registration import Registration, one_to_one
+from pipelines.helmet.registration import one_to_one
 from pipelines.helmet.scene import Players, Scene
 from toolkit.boxes.frames import box_frame
 
@@ -36,11 +37,14 @@ class Expected(NamedTuple):
 class Timeline:
     frames: np.ndarray
     """Every frame from the first to the last."""
-    players: Players
     scene: Scene
     """The steps that are solved: with their registration, and each box's player."""
     found: Registration
     named: np.ndarray
+
+    @cached_property
+    def players(self) -> Players:
+        return self.scene.tracking.at(self.frames + self.scene.lag * FRAME_RATE)
 
     @cached_property
     def projected(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +63,7 @@ class Timeline:
         scores = np.where(in_picture(centres) & (expected.wait <= longest_fill), FILLED_SCORE, np.nan)
         corners[row, player], scores[row, player] = whole.corners[boxes], whole.score[boxes]
         row, player = cells = np.nonzero(~np.isnan(scores))
-        lines = box_frame(self.frames[row], corners[cells], self.players.labels[player], scores[cells])
+        lines = box_frame(self.frames[row], corners[cells], self.scene.tracking.labels[player], scores[cells])
         motion = np.c_[self.players.spot[cells], self.players.velocity[cells]].view(float)
         return lines.assign(**dict(zip(SPOT + VELOCITY, motion.T, strict=True))).reset_index(names=FRAME)
 
