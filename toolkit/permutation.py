@@ -33,6 +33,12 @@ class Chance:
         low, high = np.quantile(self.shuffled, [0.025, 0.975])
         return float(low), float(high)
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% interval that agrees with the test: the score, give or take what luck alone adds."""
+        low, high = np.array(self.usual) - self.shuffled.mean()
+        return float(self.score - high), float(self.score - low)
+
 
 def refitting_test(
     data: Data, score: Callable[[Data], float], metric: Metric, rounds: int = 99, seed: int = 0

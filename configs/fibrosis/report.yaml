@@ -20,12 +20,12 @@ models:
   svr_ct: {use: per_visit, target: capacity, model: {use: svm, features: with_ct, C: 1}}
   forest_ct: {use: per_visit, target: capacity, model: {use: forest, features: with_ct, max_features: 1.0}}
   knn_ct: {use: per_visit, target: capacity, model: {use: knn, features: with_ct}}
-  lenet_zeros: {use: weekly, unmeasured: zeros, model: &lenet {use: lenet, epochs: 30}}
+  lenet_zeros: {use: weekly, unmeasured: zeros, model: &lenet {use: lenet, epochs: 20, mixed_precision: false}}
   lenet_masked: {use: weekly, unmeasured: masked, model: *lenet}
   # Its wish list: a 3D net, and image and table in one model.
   resnet3d:
     use: decline_rate
-    model: {use: resnet3d, size: 32, slices: 8, channels: [8, 16, 32], epochs: 10, loss: l1}
+    model: {use: resnet3d, size: 32, slices: 8, channels: [8, 16, 32], epochs: 10, mixed_precision: false, loss: l1}
   cnn_and_table:
     use: decline_rate
     model: {use: small_cnn, size: 48, slices: 4, grey: true, channels: [8, 16, 32], epochs: 10, loss: l1, table: [male, smoker, never_smoked, Age, Percent]}

@@ -43,7 +43,7 @@ models:
   resnet50_t1wce: {<<: *resnet50, media: [T1wCE]}
   resnet50_t2w: {<<: *resnet50, media: [T2w]}
   # Its wish list in one model: a 3D net, the four series fused, and augmentation.
-  resnet3d: {use: resnet3d, size: 32, slices: 8, channels: [8, 16, 32], epochs: 8, augment: [flip, rotate, shift]}
+  resnet3d: {use: resnet3d, size: 32, slices: 8, channels: [8, 16, 32], epochs: 8, mixed_precision: false, augment: [flip, rotate, shift]}
 
 blend: {method: equal}
 

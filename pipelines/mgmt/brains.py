@@ -43,7 +43,8 @@ class Brain:
             return scan, _frame(scan, folder), series.skipped
         slab = _frame(series.read(SCOUTS, pixel=SCOUT_PIXEL_MM), folder)[0]
         scan = series.read(self.slices, slab, pixel)
-        return scan, [scan.spans[0], *_frame(scan, folder)[1:]], series.skipped
+        low, high = np.clip(slab, *scan.spans[0])
+        return scan, [(low, high), *_frame(scan, folder)[1:]], series.skipped
 
     def _pictured(self, pattern: Path) -> tuple[Volume, list[Span], list[str]]:
         from toolkit.media.images import Reader

@@ -11,9 +11,10 @@ from toolkit.metrics.catalogue import confusion_of
 from toolkit.metrics.confusion import ratio
 from toolkit.permutation import Chance, permutation_test, refitting_test
 from toolkit.runs import Run
-from toolkit.workers import Workers
+from toolkit.workers import Workers, cores
 
-SIGNIFICANCE = 0.05
+SIGNIFICANCE = 0.025
+"""One-sided, and so the same as asking that the 95% interval clear chance."""
 
 
 def chance_of(solution: Solution, refits: int) -> Chance | None:
@@ -21,7 +22,7 @@ def chance_of(solution: Solution, refits: int) -> Chance | None:
         return None
     if not refits:
         return permutation_test(solution.validated, solution.cross_fitted, solution.metric)
-    with Workers() as workers:
+    with Workers(min(cores(), len(solution.folds))) as workers:
         return refitting_test(solution.train, partial(_refitted, solution, workers), solution.metric, refits)
 
 
@@ -38,10 +39,10 @@ def _refitted(solution: Solution, workers: Workers, data: Data) -> float:
 def verdict(solution: Solution, chance: Chance) -> str:
     low, high = chance.usual
     evidence = (
-        f"{solution.metric.name} {chance.score:.3f} on {len(solution.validated):,} cases, where shuffled labels score "
+        f"{solution.metric.name.upper()} {chance.score:.3f} on {len(solution.validated):,} cases, where shuffled labels score "
         f"{low:.3f} to {high:.3f} in 19 tries of 20 (permutation p = {chance.p_value:.3f})."
     )
-    if chance.p_value >= SIGNIFICANCE:
+    if chance.p_value > SIGNIFICANCE:
         return f"This result is no better than a coin: {evidence}"
     return f"This result beats a coin: {evidence} If it is the best of many that you tried, it may still be luck."
 

@@ -32,7 +32,7 @@ class MgmtPipeline(Pipeline):
     """The slices, rows and columns that principal components see."""
     embeddings: dict[str, Embedding] = field(default_factory=dict)
     refits: NonNegativeInt = 0
-    """Shuffles for an exact permutation test, each of which fits the blend's models again. 0 takes the quick test."""
+    """Shuffles (39 or more) for an exact permutation test, which refits the blend's models. 0 takes the quick test."""
     label_scores: bool = False
     """Give each model's accuracy, precision and recall too."""
 
@@ -69,6 +69,13 @@ class MgmtPipeline(Pipeline):
         for name, run in solution.runs.items() if self.label_scores else ():
             figures |= {f"{name}: {what}": value for what, value in label_scores(run).items()}
         return figures
+
+    def interval(self, solution: Solution) -> tuple[float, float] | None:
+        """Near chance, the usual jackknife is too narrow: it takes each case's prediction as given."""
+        if self.chance_ is None:
+            return None
+        low, high = self.chance_.interval
+        return (max(low, 0.0), min(high, 1.0)) if solution.metric.name == "auc" else (low, high)
 
     def notes(self, solution: Solution) -> list[str]:
         skipped = skipped_note(*(data.tables["skipped"].iloc[:, 0] for data in (solution.train, solution.test)))

@@ -1,5 +1,6 @@
 """One DICOM file, as measured values or as the picture that a viewer would show."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ def reading(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        reason = "it is not DICOM" if "DICM" in reason else reason.partition("\n")[0].partition(". ")[0].rstrip(".:")
+        reason = "it is not DICOM" if "DICM" in reason else re.split(r"\n|\. | - ", reason)[0].rstrip(".:")
         raise Unreadable(f"{path} cannot be read: {reason}.") from None
 
 

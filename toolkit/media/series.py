@@ -129,7 +129,7 @@ def _read_headers(folder: Path) -> tuple[list[Header], list[str]]:
 
 
 def _read_header(path: Path) -> Header:
-    """The few numbers that place a slice. They are text in any encoding, and parsing it here halves the time."""
+    """The few numbers that place a slice. They are text in every encoding, and slow for pydicom to convert."""
     from pydicom.filereader import read_partial
 
     with reading(path), path.open("rb") as file:
