@@ -14,7 +14,7 @@ TOPICS = [
     *("EDUCATION", "RELATIONSHIPS", "WILDLIFE/ENVIRONMENT", "OPINION/ESSAY", "LOCALCHIEFS", "CULTURE"),
     *("WITCHCRAFT", "MUSIC", "TRANSPORT", "ARTS AND CRAFTS", "FLOODING"),
 ]
-SYLLABLES = [start + vowel for start in "b ch d dz f g k l m mb n nd ng p s t th w y z".split() for vowel in "aeiou"]
+SYLLABLES = [start + vowel for start in (*"bdfgklmnpstwyz", "ch", "dz", "mb", "nd", "ng", "th") for vowel in "aeiou"]
 PREFIXES, SUFFIXES = ["", "", "a", "ku", "ma", "zi", "ada", "chi"], ["", "", "", "nso", "yo"]
 STOP_WORDS, STEMS, TOPIC_STEMS, HEADLINE, SENTENCE = 25, 3000, 25, 6, 14
 TEST_SHARE, STRAY_SHARE = 0.43, 0.15

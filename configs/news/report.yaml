@@ -39,7 +39,7 @@ models:
   cnn: {use: text_cnn, features: clean}
   cnn_brief: {use: text_cnn, <<: &brief {features: clean, epochs: 3, learning_rate: 0.001, schedule: constant}}
   cnn_carried_over: {use: carried_over, <<: *brief}
-  cnn_by_sentence: {use: by_sentence, epochs: 5, length: 40, batch_size: 128}
+  cnn_by_sentence: {use: by_sentence, columns: [Text], epochs: 5, length: 40, batch_size: 128}
 
 blend: {models: [cnn]}
 

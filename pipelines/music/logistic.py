@@ -72,9 +72,9 @@ class TagLogistic:
 
     def _tree(self, categories: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """For each (input, tag): whether it is the tag's own score, and its weight's prior spread."""
-        inputs, category = np.array(self.columns_)[:, None], categories.to_numpy(str)
-        is_own = inputs == categories.index.to_numpy(str)
-        is_sibling = categories.reindex(self.columns_).to_numpy(str)[:, None] == category
+        inputs, category = np.array(self.columns_, object)[:, None], categories.to_numpy(object)
+        is_own = inputs == categories.index.to_numpy(object)
+        is_sibling = categories.reindex(self.columns_).to_numpy(object)[:, None] == category
         near = [is_own, inputs == category, is_sibling]
         return is_own, np.select(near, [self.own, self.category, self.siblings], self.others)
 
@@ -103,7 +103,7 @@ def fit_logistics(x: np.ndarray, y: np.ndarray, start: np.ndarray, spreads: np.n
 def _whitening(x: np.ndarray, y: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     """For each label, a basis in which its loss curves about equally every way, so that few steps are needed.
 
-    Nearly all of a rare label's curvature comes from the rows that look like its positives, and they stand in for those.
+    Most of a rare label's curvature comes from rows that look like its positives, which stand in for them here.
     """
     from scipy.linalg import cholesky, lapack
 

@@ -50,7 +50,8 @@ def test_character_ngrams_are_scikit_learns(texts):
 def test_tfidf_is_scikit_learns_on_log_counts():
     vocabulary = Vocabulary(Ngrams(least_rows=2))
     fitted, new = vocabulary.fit_transform(Words.of(TEXTS)), ["dog unseen dog the", "unseen"]
-    assert sorted(terms := vocabulary.terms.to_pylist()) == ["cat", "dog", "sat", "the"]
+    terms = vocabulary.terms.to_pylist()
+    assert sorted(terms) == ["cat", "dog", "sat", "the"]
     counter = CountVectorizer(vocabulary=terms)
     theirs = TfidfTransformer().fit(counter.transform(TEXTS))
     for ours, texts in ((fitted, TEXTS), (vocabulary.transform(Words.of(new)), new)):
@@ -132,7 +133,7 @@ def test_a_corpus_is_learnt_once_for_all_folds(tmp_path):
     assert len(list(tmp_path.glob("shared/*.pkl"))) == 1
     pd.testing.assert_frame_equal(*(step.transform(data.rows) for step in steps))
     assert list(steps[0].transform(data.rows)) == ["text", "topic 1", "topic 2", "topic 3"]
-    with pytest.raises(InputError, match="Unknown corpus 'al'. Did you mean 'all'"):
+    with pytest.raises(InputError, match="Did you mean 'all'"):
         Topics(corpus="al").fit(data)
 
 

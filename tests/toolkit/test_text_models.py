@@ -26,7 +26,7 @@ MODELS = {
     "nbsvm": NaiveBayesSvm(),
     "kernel": TextKernel(),
     "kernel in parts": TextKernel(most_rows=50),
-    "cnn": TextCNN(epochs=4, embedding=8, filters=16),
+    "cnn": TextCNN(epochs=6, embedding=16, filters=32, learning_rate=0.02),
 }
 every_model = pytest.mark.parametrize("name", MODELS)
 
@@ -139,7 +139,7 @@ def test_views_come_from_yaml_and_a_misspelt_setting_is_refused():
 
 def test_the_transformer_reads_beyond_its_first_chunk(backbone):
     train, test = stories(before=8), stories(seed=1, before=8)
-    model = Transformer(backbone=backbone, length=8, epochs=5, learning_rate=0.005, mixed_precision=False)
+    model = Transformer(backbone=backbone, length=8, epochs=8, learning_rate=0.005, mixed_precision=False)
     scores = [
         get_metric("accuracy")(test, pickle.loads(pickle.dumps(replace(model, chunks=chunks).fit(train))).predict(test))
         for chunks in (1, 3)

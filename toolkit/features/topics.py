@@ -86,7 +86,7 @@ class Topics(CorpusStep):
 class Discriminants(Step):
     """Each class's linear discriminant score, from number columns such as topics. Training rows get theirs out of fold.
 
-    Scores take the place of the discriminant axes, which span the same space but differ from one inner fold to the next.
+    The discriminant axes span the same space, but would differ from one inner fold to the next.
     """
 
     columns: list[str] = field(default_factory=list)
@@ -99,7 +99,7 @@ class Discriminants(Step):
             raise InputError(f"Discriminants need classes, but this task is {data.task.kind}. Use topics alone.")
         self.columns_ = matching_numbers(data.rows, self.columns)
         self.names_ = [f"discriminant {name}" for name in data.task.columns]
-        self.weights_ = self._weights(self._inputs(data.rows), data.y)
+        self.centre_, self.weights_ = self._planes(self._inputs(data.rows), data.y)
         return self
 
     def fit_transform(self, data: Data) -> Data:
@@ -108,22 +108,23 @@ class Discriminants(Step):
             (len(data), len(self.names_))
         )  # the earliest rows of forward folds have nothing to learn from
         for train, valid in make_folds(data, self.inner_folds, seed=self.seed):
-            scores[valid] = x[valid] @ self._weights(x[train], data.y[train])
+            centre, weights = self._planes(x[train], data.y[train])
+            scores[valid] = (x[valid] - centre) @ weights
         return data.with_rows(self._joined(data.rows, scores))
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._joined(rows, self._inputs(rows) @ self.weights_)
+        return self._joined(rows, (self._inputs(rows) - self.centre_) @ self.weights_)
 
     def _inputs(self, rows: pd.DataFrame) -> np.ndarray:
         return np.nan_to_num(numbers_of(rows, self.columns_), posinf=0, neginf=0)
 
-    def _weights(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The inverse of the shrunk covariance within classes, times how each class's mean differs from the whole's."""
+    def _planes(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The centre, and the inverse of the shrunk covariance within classes times each class's mean about it."""
         from sklearn.covariance import ledoit_wolf
 
         members, centred = np.eye(len(self.names_))[y], x - x.mean(axis=0)
         means = members.T @ centred / np.maximum(members.sum(axis=0), 1)[:, None]
-        return np.linalg.lstsq(ledoit_wolf(centred - means[y], assume_centered=True)[0], means.T)[0]
+        return x.mean(axis=0), np.linalg.lstsq(ledoit_wolf(centred - means[y], assume_centered=True)[0], means.T)[0]
 
     def _joined(self, rows: pd.DataFrame, scores: np.ndarray) -> pd.DataFrame:
         return with_columns(rows, scores, self.names_, [] if self.keep else self.columns_)

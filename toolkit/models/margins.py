@@ -14,7 +14,7 @@ PARTS, SLOPE_PULL, OFFSET_PULL = 5, 2.0, 0.1
 class Curve:
     """One slope for all classes, or one slope and offset for all labels, so the order of the scores is kept.
 
-    It is fitted on an inner holdout: `held_out` gives the scores of a split's validation rows, by a model of its others.
+    It is fitted on an inner holdout. `held_out` scores a split's validation rows by a model of its training rows.
     """
 
     def __init__(self, data: Data, held_out: Callable[[Split], np.ndarray], seed: int, slope: float) -> None:

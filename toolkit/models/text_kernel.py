@@ -20,7 +20,7 @@ BIAS, USUAL_SLOPE, ROWS_AT_ONCE = 0.1, 8.0, 4000
 
 @dataclass
 class TextKernel:
-    """The kernel is the n-grams' product, plus a Gaussian for each block of other columns. One solve fits all labels."""
+    """The kernel is the n-grams' product plus a Gaussian for each block of other columns. One solve fits all labels."""
 
     columns: list[str] = field(default_factory=list)
     ngrams: tuple[Ngrams, ...] = WORDS_AND_CHARACTERS
