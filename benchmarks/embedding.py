@@ -9,10 +9,7 @@ import itertools
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -22,7 +19,7 @@ from toolkit.media.finding import pictures_in
 from toolkit.store import caching_in
 from toolkit.workers import Workers
 
-COUNT, SIZE, REPEATS = 1000, 224, 3
+COUNT, SIZE, REPEATS = 1000, 224, 2
 
 
 def write_pictures(folder: Path) -> None:
@@ -34,39 +31,30 @@ def write_pictures(folder: Path) -> None:
         Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.jpg", quality=90)
 
 
-@cache
-def _backbone(name: str) -> Any:
+def _forward(name: str, count: int) -> float:
     import timm
-    import torch
-
-    size = {"img_size": SIZE} if timm.get_pretrained_cfg(name).fixed_input_size else {}
-    return timm.create_model(name, pretrained=True, num_classes=0, **size).to(memory_format=torch.channels_last)
-
-
-def _forward(name: str, count: int) -> None:
     import torch
 
     from toolkit.neural import frozen, loop
 
+    size = {"img_size": SIZE} if timm.get_pretrained_cfg(name).fixed_input_size else {}
+    net = timm.create_model(name, pretrained=True, num_classes=0, **size).to(memory_format=torch.channels_last)
     x = torch.randn(frozen.batch_size(), 3, SIZE, SIZE, device=loop.device()).to(memory_format=torch.channels_last)
-    net = _backbone(name)
-    loop.infer(net, count, lambda rows: net(x[: len(rows)]).cpu(), len(x), half=True)
-
-
-def bare(name: str, paths: list[str], workers: Workers) -> None:
-    for job in [workers.submit(_forward, name, len(paths) // workers.count) for _ in range(workers.count)]:
-        job.result()
-
-
-def ours(name: str, paths: list[str], workers: Workers) -> None:
-    with tempfile.TemporaryDirectory() as cold, caching_in(Path(cold)):
-        embed(paths, Embedding(name, SIZE), workers)
-
-
-def seconds(way: Callable[..., None], *arguments: Any) -> float:
     start = time.perf_counter()
-    way(*arguments)
+    loop.infer(net, count, lambda rows: net(x[: len(rows)]).cpu(), len(x), half=True)
     return time.perf_counter() - start
+
+
+def bare(name: str, paths: list[str], workers: Workers) -> float:
+    jobs = [workers.submit(_forward, name, len(paths) // workers.count) for _ in range(workers.count)]
+    return max(job.result() for job in jobs)
+
+
+def ours(name: str, paths: list[str], workers: Workers) -> float:
+    with tempfile.TemporaryDirectory() as cold, caching_in(Path(cold)):
+        start = time.perf_counter()
+        embed(paths, Embedding(name, SIZE), workers)
+        return time.perf_counter() - start
 
 
 def compare(name: str, folder: Path) -> None:
@@ -74,7 +62,7 @@ def compare(name: str, folder: Path) -> None:
     with Workers() as workers:
         for way in (ours, bare):
             way(name, paths[:64], workers)
-        rounds = [[seconds(way, name, paths, workers) for way in (bare, ours)] for _ in range(REPEATS)]
+        rounds = [[way(name, paths, workers) for way in (bare, ours)] for _ in range(REPEATS)]
     alone, whole = COUNT / np.min(rounds, axis=0)
     print(f"{name}: bare {alone:.0f} pictures a second, ours {whole:.0f}, which is {whole / alone:.0%}")
 

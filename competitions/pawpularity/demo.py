@@ -24,7 +24,7 @@ def write_demo(folder: Path, rows: int, seed: int) -> None:
         (folder / side).mkdir()
     for row, name in enumerate(table[KEY][:rows]):
         if row % COPY_EVERY != 1:
-            photo = _pet(*looks[row], table.iloc[row], rng)
+            photo = _pet(looks[row, 0], looks[row, 1], table.iloc[row], rng)
         else:
             photo, looks[row] = smaller_copy(photo), looks[row - 1]
         photo.save(folder / "train" / f"{name}.jpg")
@@ -39,8 +39,8 @@ def write_demo(folder: Path, rows: int, seed: int) -> None:
 def _pet(golden: float, eyes: float, flags: pd.Series, rng: np.random.Generator) -> Image.Image:
     """Golden fur and large eyes are what appeals."""
     image = backdrop(rng)
-    draw, centre = ImageDraw.Draw(image), image.size * rng.uniform(0.4, 0.6, 2)
-    radius = min(image.size) * (0.36 if flags["Near"] else 0.28)
+    draw, centre = ImageDraw.Draw(image), image.size * rng.uniform(0.3, 0.7, 2)
+    radius = min(image.size) * rng.uniform(0.22, 0.3) * (1.2 if flags["Near"] else 1)
     fur = shade(DARK_FUR + golden * (GOLDEN_FUR - DARK_FUR), 6, rng)
     disc(draw, centre, radius, fur)
     disc(draw, centre + radius * np.array([0, 0.35]), 0.12 * radius, (150, 70, 80))

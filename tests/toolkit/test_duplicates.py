@@ -72,6 +72,14 @@ def test_blocks_find_what_comparing_all_pairs_does(monkeypatch):
     np.testing.assert_array_equal(pd.factorize(near_duplicates(hashes, 40))[0], pd.factorize(expected)[0])
 
 
+def test_a_long_chain_of_small_changes_is_broken_up():
+    rng = np.random.default_rng(0)
+    chain = [rng.integers(0, 2**64, (1, 4), np.uint64)]
+    while len(chain) < 200:
+        chain.append(with_flips(rng, chain[-1], 60))
+    assert np.bincount(near_duplicates(np.vstack(chain))).max() <= 10
+
+
 def test_pictures_that_all_look_alike_do_not_become_one_group():
     rng = np.random.default_rng(0)
     alike = with_flips(rng, np.zeros((200, 4), np.uint64), 35)

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from toolkit import Data, InputError, store
 from toolkit.fingerprint import fingerprint
+from toolkit.media import images
 from toolkit.media.embeddings import Embedding, embed, with_embeddings
 from toolkit.models.vision import FineTuned
 from toolkit.neural import frozen, loop
@@ -61,6 +62,12 @@ def test_a_stack_is_the_mean_of_its_slices_and_a_gap_is_nan(weights, paths, tmp_
     found = embed([*paths, str(tmp_path / "stack.npy"), None, str(tmp_path / "gone.jpg")], Embedding(str(weights), 32))
     assert_close(found[5], found[:5].mean(axis=0))
     assert np.isnan(found[6:]).all()
+
+
+@pytest.mark.parametrize("size", [13, 50])
+def test_resizes_as_pillow_does(paths, size):
+    image = Image.open(paths[0]).crop((0, 0, 32, 20))
+    np.testing.assert_allclose(frozen.resized(image, size), images.resized(image, size).astype(int), atol=1)
 
 
 def test_flip_makes_a_mirror_image_the_same(weights, paths):

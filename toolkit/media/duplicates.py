@@ -17,6 +17,7 @@ SIDE, WAVES, WORDS = 64, 16, 4
 DISTANCE = 84
 """Of 256 bits. Copies, slight crops and repeated shots differ in fewer. Unrelated pictures differ in 128, ± 8."""
 LARGEST_SHARE, LARGEST_ANYWAY = 0.05, 10
+LEAST_SAMPLE, MOST_SAMPLE = 20, 400
 BLOCK_PAIRS, CHUNK_PICTURES = 1 << 16, 256
 COSINES = np.cos(np.pi * np.arange(1, WAVES + 1)[:, None] * (np.arange(SIDE) + 0.5) / SIDE)
 MIRROR = np.packbits(np.tile([1, 0], WAVES * WAVES // 2)).view(np.uint64)
@@ -51,10 +52,13 @@ def surveyed(data: Data, workers: Workers | None = None, distance: int | None = 
 def near_duplicates(hashes: np.ndarray, distance: int = DISTANCE) -> np.ndarray:
     """A number for each hash, shared by those that a chain of near or mirrored ones links.
 
-    Where all pictures look alike, as X-rays do, chains would swallow the data, so the distance shrinks until none does.
+    Where all pictures look alike, as X-rays do, a copy must be nearer still: the distance shrinks until it is
+    far below that of a typical pair, and until no chain swallows much of the data.
     """
     distinct, which = np.unique(hashes, axis=0, return_inverse=True)
     largest = max(LARGEST_SHARE * len(distinct), LARGEST_ANYWAY)
+    if len(distinct) >= LEAST_SAMPLE:
+        distance = min(distance, _unusually_near(distinct[:: -(-len(distinct) // MOST_SAMPLE)]))
     while (sets := _linked(distinct, distance, largest)) is None:
         distance = distance * 2 // 3
     return sets[which.ravel()]
@@ -67,6 +71,13 @@ def _hashes(paths: list[Any]) -> np.ndarray:
         if stack is not None:
             found[row, 0], found[row, 1:] = 1, perceptual_hash(stack[0, :, :, 0])
     return found
+
+
+def _unusually_near(sample: np.ndarray) -> int:
+    """Five deviations below the typical distance. Quantiles measure those, since copies would inflate a variance."""
+    distances = np.bitwise_count(sample[:, None] ^ sample).sum(axis=2)[np.triu_indices(len(sample), 1)]
+    low, middle, high = np.quantile(distances, [0.16, 0.5, 0.84])
+    return int(max(middle - 5 * (high - low) / 2, middle / 8))
 
 
 def _linked(hashes: np.ndarray, distance: int, largest: float) -> np.ndarray | None:

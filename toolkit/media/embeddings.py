@@ -37,9 +37,10 @@ class Embedding:
         return fingerprint(Embedding, astuple(self), weights_stamp(self.backbone))
 
     def __call__(self, paths: list[Any]) -> np.ndarray:
-        from toolkit.neural.frozen import frozen_features
+        from toolkit.neural.frozen import frozen_features, resized
 
-        stacks = map(Reader(self.size, self.framing, self.slices).read, paths)
+        reader = Reader(self.size, self.framing, self.slices)
+        stacks = (reader.read(path, resized) for path in paths)
         return frozen_features(self.backbone, self.size, stacks, len(paths), self.flip)
 
 

@@ -1,6 +1,6 @@
 """Picture files and stacks of slices, as uint8 arrays of one size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from toolkit.store import cache_folder
 
 Framing = Literal["squash", "crop", "pad"]
 """How a picture becomes square: stretched, cut to its centre, or bordered with black."""
+Resize = Callable[[Image.Image, int], np.ndarray]
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".avif", ".jfif")
 UNREADABLE = (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError)
@@ -37,9 +38,16 @@ def open_picture(path: str | Path, at_least: int | None = None) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def squared(image: Image.Image, size: int, framing: Framing = "squash") -> np.ndarray:
-    frame: Any = {"squash": Image.Image.resize, "crop": ImageOps.fit, "pad": ImageOps.pad}[framing]
-    return np.asarray(frame(image, (size, size), Image.Resampling.BILINEAR))
+def resized(image: Image.Image, size: int) -> np.ndarray:
+    return np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
+
+
+def squared(image: Image.Image, size: int, framing: Framing = "squash", resize: Resize = resized) -> np.ndarray:
+    if framing != "squash":
+        side = min(image.size) if framing == "crop" else max(image.size)
+        left, top = (image.width - side) // 2, (image.height - side) // 2
+        image = image.crop((left, top, left + side, top + side))  # black, where it reaches beyond the picture
+    return resize(image, size)
 
 
 def read_picture(path: str | Path, size: int, framing: Framing = "squash") -> np.ndarray:
@@ -57,14 +65,14 @@ class Reader:
     """Take this many, evenly spaced and repeated where there are too few. None takes all."""
     grey: bool = False
 
-    def read(self, path: Any) -> np.ndarray | None:
+    def read(self, path: Any, resize: Resize = resized) -> np.ndarray | None:
         """None for a file that is absent or unreadable."""
         if pd.isna(path):
             return None
         with suppress(*UNREADABLE):
             images = self._slices(path) if str(path).endswith(".npy") else [open_picture(path, self.size)]
             mode = "L" if self.grey else "RGB"
-            arrays = [squared(_in(mode, image), self.size, self.framing) for image in images]
+            arrays = [squared(_in(mode, image), self.size, self.framing, resize) for image in images]
             return np.stack(arrays).reshape(len(arrays), self.size, self.size, -1)
         return None
 

@@ -78,7 +78,7 @@ class Slices(nn.Module):
 
     def __init__(self, encoder: nn.Module, width: int, pooling: str) -> None:
         super().__init__()
-        self.encoder, self.pooling = encoder.to(memory_format=torch.channels_last), pooling  # type: ignore[call-overload]
+        self.encoder, self.pooling = encoder.to(memory_format=torch.channels_last), pooling
         self.gate, self.score = nn.Linear(width, 2 * ATTENTION_WIDTH), nn.Linear(ATTENTION_WIDTH, 1, bias=False)
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
