@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from threadpoolctl import threadpool_limits
+
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
 from pipelines.publishing import publish, save_predictions, write_report
@@ -111,7 +113,8 @@ class Attempt:
         """Gives the user a submission soon, and shows how much time the last one will need."""
         start = time.process_time()  # not the clock: the workers are busy now, and will not be then
         unstacked = self.space.with_config(blend=self.space.config.blend.model_copy(update={"stack": None}))
-        self._publish(unstacked)[1].save(self.space.out / "summary.json")
+        with threadpool_limits(1):  # more threads would only spin, waiting for a core
+            self._publish(unstacked)[1].save(self.space.out / "summary.json")
         self.publishing_seconds = time.process_time() - start
 
     def _publish(self, space: Workspace) -> tuple[Solution, Summary]:

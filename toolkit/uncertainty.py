@@ -20,7 +20,12 @@ def interval(data: Data, prediction: Prediction, metric: Metric, level: float = 
     without = np.array([metric(data.take(block != left_out), prediction) for left_out in range(count)])
     reach = stdtrit(count - 1, (1 + level) / 2) * np.sqrt((count - 1) * np.nanvar(without))
     centre = metric(data, prediction)
-    return (centre - float(reach), centre + float(reach)) if np.isfinite(reach) else None
+    if not np.isfinite(reach):
+        return None
+    low, high = centre - float(reach), centre + float(reach)
+    if metric.perfect is None:
+        return low, high
+    return (low, min(high, metric.perfect)) if metric.greater_is_better else (max(low, metric.perfect), high)
 
 
 def _blocks(data: Data) -> np.ndarray:

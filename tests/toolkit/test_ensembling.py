@@ -77,3 +77,9 @@ def test_the_interval_covers_the_truth_nineteen_times_in_twenty(size):
         low, high = tk.interval(data, data.align(np.zeros(400)), get_metric("mae"))
         covered.append(low < np.sqrt(2 / np.pi) < high)
     assert 0.88 <= np.mean(covered) < 1
+
+
+def test_the_interval_stops_at_a_perfect_score():
+    y = np.arange(100) % 2
+    low, high = tk.interval(Data.of(y, y), np.r_[1, y[1:]], get_metric("accuracy"))
+    assert low < 0.99 < high == 1

@@ -1,6 +1,7 @@
 """The metrics that have a name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -45,7 +46,7 @@ def _log_loss(data: Data, prediction: Prediction) -> float:
 
 
 def _array_metric(name: str, function: ArrayScore, greater_is_better: bool, kinds: tuple[str, ...]) -> Metric:
-    return Metric(name, partial(_on_arrays, function), greater_is_better, kinds)
+    return Metric(name, partial(_on_arrays, function), greater_is_better, kinds, perfect=float(greater_is_better))
 
 
 def _label_metric(name: str, of: Callable, kinds: tuple[str, ...], multilabel: ArrayScore | None = None) -> Metric:
@@ -57,7 +58,7 @@ def _f1(average: str) -> ArrayScore:
 
 
 METRICS = {
-    metric.name: metric
+    metric.name: replace(metric, perfect=float(metric.greater_is_better))
     for metric in (
         Metric("logloss", _log_loss, False, CLASSES + LABELS),
         Metric("auc", partial(_on_ranks, scores.auc), True, CLASSES + LABELS),

@@ -24,6 +24,8 @@ class Metric:
     """The kinds of task that it suits. Empty for any."""
     of_confusion: Callable[[np.ndarray], np.ndarray] | None = None
     """The same score from confusion matrices, which lets thresholds be found by an exact sweep."""
+    perfect: float | None = None
+    """The best score there can be, which no interval passes."""
 
     @classmethod
     def of(cls, function: Callable[..., float], greater_is_better: bool, takes: Takes = "rows") -> Self:
