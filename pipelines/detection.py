@@ -25,7 +25,7 @@ SHOWN, SHOWN_SIDE = 6, 256
 @dataclass
 class DetectionPipeline(ImagePipeline):
     maps: dict[str, Maps] = field(default_factory=dict)
-    """Each is there for a `frozen_detector` to name, and adds the columns `NAME_0`, `NAME_1`... for table models."""
+    """Each is there for a `frozen_detector` to name."""
 
     models: ClassVar = {
         "constant": "toolkit.models.typical:TypicalBoxes",

@@ -8,6 +8,7 @@ from PIL import Image, ImageEnhance
 
 from toolkit.boxes.overlap import area
 
+Flip = Literal["flip", "vflip"]
 Change = Literal["flip", "vflip", "turn", "rotate", "zoom", "shift", "colour"]
 """`turn` is by quarters, and `rotate` by a few degrees. `colour` is brightness, contrast and saturation."""
 
@@ -46,6 +47,14 @@ def warped(example: Example, side: int, linear: np.ndarray, offset: np.ndarray) 
     visible = whole.clip(0, side)
     kept = area(visible) > LEAST_VISIBLE * area(whole)
     return Example(image, visible[kept], example.classes[kept])
+
+
+def flipped(shares: np.ndarray, flip: str) -> np.ndarray:
+    """Corners given as shares of their picture, once it is mirrored. An empty `flip` leaves them."""
+    if not flip:
+        return shares
+    across = flip == "flip"
+    return np.where([across, not across] * 2, 1 - shares[:, [2, 3, 0, 1]], shares)
 
 
 def _linear_part(changes: Collection[Change], rng: np.random.Generator) -> np.ndarray:

@@ -11,19 +11,16 @@ from PIL import Image
 from toolkit.boxes.frames import LABEL, corners_of, with_corners
 from toolkit.boxes.overlap import area
 from toolkit.data import Data
-from toolkit.errors import InputError, unknown
+from toolkit.media.files import media_of
 from toolkit.media.images import UNREADABLE, open_picture
 
 SIZES = "sizes"
 """A side table of the `width` and `height` that each id's boxes refer to, where its file is a shrunk copy."""
 
 
-def paths_of(data: Data, column: str) -> pd.Series:
-    if data.media is None:
-        raise InputError("A detector needs pictures. Put their paths in the data's `media`.")
-    if column not in data.media:
-        raise unknown("media column", column, data.media.columns)
-    return data.media[column]
+def paths_of(data: Data, column: str | None = None) -> pd.Series:
+    """This column of the media, or the first."""
+    return media_of(data, [column] if column else []).iloc[:, 0]
 
 
 def picture_at(path: Any) -> Image.Image | None:
@@ -47,6 +44,11 @@ def true_size(data: Data, position: int, image: Image.Image) -> tuple[float, flo
         return image.size
     sizes, name = data.tables[SIZES], data.ids[position]
     return sizes.at[name, "width"], sizes.at[name, "height"]
+
+
+def true_sizes(data: Data, ids: pd.Index) -> np.ndarray:
+    """The same for many ids, where the side table is known to exist."""
+    return data.tables[SIZES].loc[ids, ["width", "height"]].to_numpy(np.float64)
 
 
 def boxes_by_row(data: Data, labels: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:

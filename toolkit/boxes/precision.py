@@ -46,14 +46,22 @@ def _mean_over_labels(by_label: Callable[..., pd.Series], data: Data, prediction
 def voc_precisions(
     truth: pd.DataFrame, found: Prediction, overlap: float = 0.5, strict: bool = False, inclusive: bool = False
 ) -> pd.Series:
-    """Each label's AP. A box hits if the true box that it overlaps most is near enough, and not yet taken."""
+    """Each label's AP: the whole area under the envelope of its precision."""
+    ranked, hits = voc_hits(truth, found, overlap, strict, inclusive)
+    return _by_label(truth, ranked, hits, lambda own, count: _envelope(own)[own].sum() / count)
+
+
+def voc_hits(
+    truth: pd.DataFrame, found: Prediction, overlap: float = 0.5, strict: bool = False, inclusive: bool = False
+) -> tuple[Prediction, np.ndarray]:
+    """The boxes from the surest down, and which hit: the true box that they overlap most is near enough, and free."""
     found = _ranked(found)
     pairs = _pairs(truth, found, inclusive)
     pairs = pairs.where(pairs.overlap > overlap if strict else pairs.overlap >= overlap)
     best = pairs.where(first_largest(pairs.overlap, stretches(pairs.found)[1]))
     hits = np.zeros(len(found), bool)
     hits[best.found[np.unique(best.true, return_index=True)[1]]] = True
-    return _by_label(truth, found, hits, lambda own, count: _envelope(own)[own].sum() / count)
+    return found, hits
 
 
 def coco_precisions(truth: pd.DataFrame, found: Prediction, overlap: float | None = None) -> pd.Series:

@@ -1,23 +1,25 @@
 """Object detectors that fine-tune a timm backbone. Their truth and predictions are box frames."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import lru_cache, partial
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from toolkit.boxes.augmenting import Change, Example, augmented
+from toolkit.boxes.augmenting import Change, Example, Flip, augmented
 from toolkit.boxes.frames import LABEL, box_frame, strongest
 from toolkit.boxes.fusion import fuse
 from toolkit.boxes.pictures import boxes_by_row, paths_of, picture_at, placed, true_size, with_longer_side
-from toolkit.boxes.suppression import suppress
+from toolkit.boxes.suppression import merge_repeats
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
+from toolkit.fingerprint import fingerprint
 from toolkit.models.training import Training
+from toolkit.models.weights import weights_stamp
 
 HELD_PIXELS, BATCH_PIXELS = 2**27, 2**20
 """How many decoded pixels a fit keeps at hand, and how many a net is given at a time when it predicts."""
@@ -29,10 +31,11 @@ class BoxModel(Training):
 
     batch_size: PositiveInt = 8
     overlap: PositiveFloat = 0.5
-    """Of two boxes of one label with an IoU above this, the weaker is dropped."""
+    """Of two boxes of one label with an IoU above this, the weaker is merged into the stronger."""
     least_score: NonNegativeFloat = 0.01
     most_boxes: PositiveInt = 100
     """For each picture."""
+    test_flips: list[Flip] = field(default_factory=list)
 
     space: ClassVar = {
         "learning_rate": {"low": 2e-4, "high": 1e-2, "log": True},
@@ -47,8 +50,8 @@ class BoxModel(Training):
 
     def _merged(self, views: Sequence[pd.DataFrame], sizes: np.ndarray) -> pd.DataFrame:
         """One set of boxes in pixels, from those of each flip as shares. Both are by position in `sizes`."""
-        kept = [suppress(placed(boxes, sizes[boxes.index]), self.overlap) for boxes in views]
-        boxes = strongest(fuse(kept, overlap=self.overlap), self.most_boxes) if len(kept) > 1 else kept[0]
+        kept = [merge_repeats(placed(boxes, sizes[boxes.index]), self.overlap) for boxes in views]
+        boxes = strongest(fuse(kept, overlap=self.overlap) if len(kept) > 1 else kept[0], self.most_boxes)
         return boxes.sort_index(kind="stable")
 
 
@@ -67,17 +70,21 @@ class PictureDetector(BoxModel):
     """The stride of the backbone's last stage in use. Small objects do not need the deep ones."""
     width: PositiveInt = 64
     augment: list[Change] = field(default_factory=lambda: ["flip", "zoom", "shift", "colour"])
-    test_flips: list[Literal["flip", "vflip"]] = field(default_factory=list)
-    media: str = "image"
+    media: str | None = None
+    """The column of `Data.media`, if not the first."""
     learning_rate: PositiveFloat = 1e-3
     clip: NonNegativeFloat = 10.0
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(type(self), astuple(self), weights_stamp(self.backbone))
 
     def network(self, levels: Any) -> Any:
         raise NotImplementedError
 
     def fit(self, data: Data) -> Self:
         from toolkit.neural import detecting, loop
-        from toolkit.neural.detectors import Levels
+        from toolkit.neural.detectors import Levels, stages_between
 
         self._learn_labels(data)
         example_at, side = self._examples(data), self.crop or self.size
@@ -89,7 +96,8 @@ class PictureDetector(BoxModel):
             return detecting.loss_on(self.net_, [augmented(example_at(row), side, self.augment, rng) for row in rows])
 
         with loop.seeded(self.seed):
-            levels = Levels(self.backbone, self.size, self.stride, self.deepest)
+            stages = stages_between(self.backbone, self.size, self.stride, self.deepest)
+            levels = Levels(self.backbone, self.size, stages)
             if levels.fixed_size and side != self.size:
                 raise InputError(f"{self.backbone} takes pictures of one size only. Leave `crop` out.")
             self.net_ = self.network(levels)

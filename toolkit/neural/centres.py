@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d
 from torch.nn.utils.rnn import pad_sequence
 
 SPREAD, LEAST_SPREAD = 1 / 6, 0.5
 """The deviation of the bell around a centre: as a share of its box's side, and at least this many cells."""
 LEAST_HEAT = 0.05
-HEAT_WEIGHT, BOX_WEIGHT = 4.0, 2.0
+CENTRE_WEIGHT, BOX_WEIGHT = 4.0, 2.0
 START_CHANCE = 0.02
+OFF_PEAK, VOTERS = 0.5, 8
 
 
 class Targets(NamedTuple):
@@ -38,8 +39,18 @@ def convolution(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
     )
 
 
+class Cells(NamedTuple):
+    """What a head makes of each cell, as (pictures, rows, columns, ...). Corners are in cells."""
+
+    centres: Tensor
+    """The logit of the box's worth: how central the cell is, and how well the box fits."""
+    corners: Tensor
+    classes: Tensor
+    """The logit of each class, given that there is an object."""
+
+
 class CentreHead(nn.Module):
-    """Sides are learnt as logarithms, so one map serves boxes of two cells and of fifty. Corners are in cells."""
+    """Sides are learnt as logarithms, so one map serves boxes of two cells and of fifty."""
 
     def __init__(self, width: int, depth: int, classes: int) -> None:
         super().__init__()
@@ -48,44 +59,48 @@ class CentreHead(nn.Module):
         last.bias = nn.Parameter(torch.tensor([math.log(START_CHANCE), *[1.0] * 4, *[-math.log(classes)] * classes]))
         self.layers = nn.Sequential(*(convolution(width, width) for _ in range(depth)), last)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For each cell: the logit of a centre, four corners, and the logit of each class given a centre."""
+    def forward(self, features: Tensor) -> Cells:
         hidden = self.layers[:-1](features)
         with torch.autocast(features.device.type, enabled=False):  # short floats would round corners by pixels
             outputs = self.layers[-1](hidden.float()).permute(0, 2, 3, 1)
-        xs, ys = _cell_centres(outputs)
-        cells, reaches = torch.stack(torch.meshgrid(xs, ys, indexing="xy"), -1), outputs[..., 1:5].clamp(max=8).exp()
-        return outputs[..., 0], torch.cat([cells - reaches[..., :2], cells + reaches[..., 2:]], -1), outputs[..., 5:]
+        places = torch.stack(torch.meshgrid(*_cell_centres(outputs), indexing="xy"), -1)
+        reaches = outputs[..., 1:5].clamp(max=8).exp()
+        corners = torch.cat([places - reaches[..., :2], places + reaches[..., 2:]], -1)
+        return Cells(outputs[..., 0], corners, outputs[..., 5:])
 
-    def loss(self, features: Tensor, targets: Sequence[Targets]) -> Tensor:
-        centres, corners, classes = self(features)
-        true_corners, true_classes = (_padded(parts, features.device) for parts in zip(*targets, strict=True))
-        bells = _bells(true_corners, *_cell_centres(centres))
-        heat, owner = bells.max(dim=1)
-        loss = HEAT_WEIGHT * _focal_loss(centres, heat).sum() / heat.sum().clamp(min=len(targets))
-        picture, row, column = near = torch.where(heat > LEAST_HEAT)
-        box = owner[near]
-        # Each box counts once, however many cells it covers.
-        shares = heat[near] / bells.sum(dim=(2, 3))[picture, box]
-        # Where boxes of several classes share a centre, the cell holds each of them.
-        presence = bells[picture, :, row, column] / heat[near][:, None]
-        wanted = torch.zeros_like(classes[near]).scatter_reduce(1, true_classes[picture], presence, "amax")
-        misses = BOX_WEIGHT * (1 - _generalised_iou(corners[near], true_corners[picture, box]))
-        misses += functional.binary_cross_entropy_with_logits(classes[near], wanted, reduction="none").sum(-1)
-        return loss + (shares * misses).sum() / shares.sum().clamp(min=1)
 
-    def detect(self, features: Tensor, least: float, most: int) -> Found:
-        """Each picture's highest peaks. A peak's box is the mean of its neighbours', by how central they seem."""
-        centres, corners, classes = self(features)
-        heat = centres.sigmoid()[:, None]
-        scores = heat * classes.sigmoid().permute(0, 3, 1, 2)
-        peaks = scores * (scores == functional.max_pool2d(scores, 3, 1, 1))
-        best, places = peaks.flatten(1).topk(min(most, peaks[0].numel()))
-        picture, rank = torch.where(best > least)
-        label, row, column = torch.unravel_index(places[picture, rank], peaks.shape[1:])
-        votes = heat.square() * functional.pad(corners, (0, 1), value=1.0).permute(0, 3, 1, 2)
-        pooled = functional.avg_pool2d(votes, 3, 1, 1)[picture, :, row, column]
-        return Found(picture, pooled[:, :4] / pooled[:, 4:], label, best[picture, rank])
+def centre_loss(cells: Cells, targets: Sequence[Targets]) -> Tensor:
+    """The cells near a true centre answer for its box. Each box counts once, however many cells it covers."""
+    true_corners, true_classes = (_padded(parts, cells.centres.device) for parts in zip(*targets, strict=True))
+    bells = _bells(true_corners, *_cell_centres(cells.centres))
+    (heat, owner), masses = bells.max(dim=1), bells.sum(dim=(2, 3))
+    picture, row, column = near = torch.where(heat > LEAST_HEAT)
+    fit = _generalised_iou(cells.corners[near], true_corners[picture, owner[near]])
+    # Where boxes of several classes share a centre, the cell holds each of them.
+    presence, classes = bells[picture, :, row, column] / heat[near][:, None], cells.classes[near]
+    wanted = torch.zeros_like(classes).scatter_reduce(1, true_classes[picture], presence, "amax")
+    misses = BOX_WEIGHT * (1 - fit) + binary_cross_entropy_with_logits(classes, wanted, reduction="none").sum(-1)
+    shares = heat[near] / (mass := masses[picture, owner[near]])
+    worth = heat.index_put(near, heat[near].sqrt() * fit.detach().clamp(min=0))
+    # The few cells of a small box would be drowned by the many of a large one.
+    boost = torch.ones_like(heat).index_put(near, (masses[masses > 0].mean() / mass).clamp(min=1).sqrt())
+    centre_losses = (boost * _focal_loss(cells.centres, worth)).sum() / worth.sum().clamp(min=len(targets))
+    return CENTRE_WEIGHT * centre_losses + (shares * misses).sum() / shares.sum().clamp(min=1)
+
+
+def candidates(cells: Cells, least: float, most: int) -> Found:
+    """Each picture's highest peaks and, at a discount, the best of its other cells.
+
+    Those vote on the peaks' boxes, and find an object that is half hidden by another and so has no peak of its own.
+    """
+    scores = (cells.centres.sigmoid()[..., None] * cells.classes.sigmoid()).permute(0, 3, 1, 2)
+    is_peak = scores == max_pool2d(scores, 3, 1, 1)
+    kinds = ((scores * is_peak, most), (scores * ~is_peak * OFF_PEAK, VOTERS * most))
+    tops = [kind.flatten(1).topk(min(count, scores[0].numel())) for kind, count in kinds]
+    best, places = (torch.cat(parts, dim=1) for parts in zip(*tops, strict=True))
+    picture, rank = torch.where(best > least)
+    label, row, column = torch.unravel_index(places[picture, rank], scores.shape[1:])
+    return Found(picture, cells.corners[picture, row, column], label, best[picture, rank])
 
 
 def _cell_centres(maps: Tensor) -> tuple[Tensor, Tensor]:
@@ -108,7 +123,7 @@ def _bells(corners: Tensor, xs: Tensor, ys: Tensor) -> Tensor:
 
 def _focal_loss(logits: Tensor, wanted: Tensor) -> Tensor:
     """Quality focal loss: cross-entropy against a soft target, faded where the output is already close."""
-    losses = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+    losses = binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     return losses * (logits.sigmoid() - wanted).square()
 
 

@@ -9,12 +9,10 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from toolkit.boxes.augmenting import Example
+from toolkit.boxes.augmenting import Example, flipped
 from toolkit.boxes.frames import box_frame
 from toolkit.neural.centres import Found, Targets
 from toolkit.neural.loop import device
-
-FLIP_AXES = {"flip": 0, "vflip": 1}
 
 
 def drawn_generator() -> np.random.Generator:
@@ -42,10 +40,7 @@ def as_shares(found: Found, extents: np.ndarray, labels: Sequence[str], flip: st
     """A box frame by position in the batch, as shares of each picture's extent, and turned back after a flip."""
     pictures, corners, classes, scores = (part.cpu().numpy() for part in found)
     shares = corners / np.tile(extents, 2)[pictures]
-    if flip:
-        axis = FLIP_AXES[flip]
-        shares[:, [axis, axis + 2]] = 1 - shares[:, [axis + 2, axis]]
-    return box_frame(pictures, shares, np.asarray(labels)[classes], scores)
+    return box_frame(pictures, flipped(shares, flip), np.asarray(labels)[classes], scores)
 
 
 def mirrored(image: Image.Image, flip: str) -> Image.Image:

@@ -12,32 +12,41 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.ops import FeaturePyramidNetwork, MultiScaleRoIAlign
 
+from toolkit.errors import InputError
 from toolkit.neural.backbones import create_backbone
-from toolkit.neural.centres import CentreHead, Found, Targets, convolution
+from toolkit.neural.centres import Cells, CentreHead, Found, Targets, candidates, centre_loss, convolution
+from toolkit.neural.pictures import Normalise
 
 ANCHOR_CELLS, ANCHOR_SHAPES, REGION_CELLS = (2, 4, 7), (0.5, 1.0, 2.0), 7
 
 
-class Levels(nn.Module):
-    """A backbone's last map at each stride from `finest` to `coarsest`, or its nearest. Deeper stages are cut off."""
+def stages_between(backbone: str, size: int, finest: int, coarsest: int) -> list[int]:
+    """A backbone's last stage at each stride from `finest` to `coarsest`, or its nearest."""
+    listed = create_backbone(backbone, size, features_only=True).feature_info.info
+    stages = {stage["reduction"]: number for number, stage in enumerate(listed)}
+    deepest = max((stride for stride in stages if stride <= coarsest), default=min(stages))
+    return [stages[stride] for stride in sorted(stages) if min(finest, deepest) <= stride <= deepest]
 
-    def __init__(self, backbone: str, size: int, finest: int, coarsest: int) -> None:
+
+class Levels(nn.Module):
+    """The maps of some of a backbone's stages, by timm's numbers. Deeper stages are cut off."""
+
+    def __init__(self, backbone: str, size: int, stages: Sequence[int]) -> None:
         super().__init__()
-        self.body = create_backbone(backbone, size, features_only=True)
-        stages = {stage["reduction"]: stage.get("index", n) for n, stage in enumerate(self.body.feature_info.info)}
-        deepest = max((stride for stride in stages if stride <= coarsest), default=min(stages))
-        self.strides = [stride for stride in sorted(stages) if min(finest, deepest) <= stride <= deepest]
-        self.body = create_backbone(backbone, size, features_only=True, out_indices=[stages[s] for s in self.strides])
-        self.channels, facts = self.body.feature_info.channels(), self.body.pretrained_cfg
-        self.fixed_size = size if facts.get("fixed_input_size") else 0
-        self.mean, self.spread = (nn.Buffer(255 * torch.tensor(facts[name])[:, None, None]) for name in ("mean", "std"))
+        try:
+            self.body = create_backbone(backbone, size, features_only=True, out_indices=list(stages))
+            self.strides, self.channels = self.body.feature_info.reduction(), self.body.feature_info.channels()
+        except (IndexError, AssertionError):
+            raise InputError(f"{backbone} does not have all of the stages {list(stages)}. Choose others.") from None
+        facts = self.body.pretrained_cfg
+        self.fixed_size, self.normalise = size if facts.get("fixed_input_size") else 0, Normalise(facts)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         """Pixels are (pictures, 3, height, width), from 0 to 255. They are padded so that the maps line up."""
         height, width = pixels.shape[2:]
-        high, wide = (self.fixed_size or side + -side % self.strides[-1] for side in (height, width))
+        high, wide = (self.fixed_size or side + -side % max(self.strides) for side in (height, width))
         padded = functional.pad(pixels, (0, wide - width, 0, high - height))
-        maps = self.body(((padded - self.mean) / self.spread).contiguous(memory_format=torch.channels_last))
+        maps = self.body(self.normalise(padded).contiguous(memory_format=torch.channels_last))
         channels_last = getattr(self.body, "output_fmt", "NCHW") == "NHWC"
         return [level.permute(0, 3, 1, 2) if channels_last else level for level in maps]
 
@@ -53,19 +62,19 @@ class OneStage(nn.Module):
         self.enlargement = max(round(levels.strides[0] / stride), 1)
         self.cell = levels.strides[0] / self.enlargement
 
-    def forward(self, pixels: Tensor) -> Tensor:
+    def forward(self, pixels: Tensor) -> Cells:
         merged, *finer = (entry(level) for entry, level in zip(self.entries, self.levels(pixels)[::-1], strict=True))
         for blend, level in zip(self.blends, finer, strict=True):
             merged = level + functional.interpolate(blend(merged), level.shape[2:])
         if self.enlargement > 1:
             merged = functional.interpolate(merged, scale_factor=self.enlargement, mode="bilinear")
-        return merged
+        return self.head(merged)
 
     def loss(self, pixels: Tensor, targets: Sequence[Targets]) -> Tensor:
-        return self.head.loss(self(pixels), [Targets(corners / self.cell, classes) for corners, classes in targets])
+        return centre_loss(self(pixels), [Targets(corners / self.cell, classes) for corners, classes in targets])
 
     def detect(self, pixels: Tensor, least: float, most: int) -> Found:
-        found = self.head.detect(self(pixels), least, most)
+        found = candidates(self(pixels), least, most)
         return found._replace(corners=found.corners * self.cell)
 
 

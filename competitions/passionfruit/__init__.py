@@ -1,0 +1,1 @@
+"""Makerere passion fruit (Zindi): box each fruit in a photo and name its disease."""

@@ -1,0 +1,1 @@
+"""Our solution to the passion fruit competition."""
