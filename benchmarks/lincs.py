@@ -19,8 +19,9 @@ def main(path: str) -> None:
     data = tk.Data.of(table.drop(columns=labels.columns).select_dtypes("number"), labels)
     folds, loss, oofs = tk.make_folds(data, 6), tk.get_metric("logloss"), {}
     models = {"base rates": tk.Constant()}
-    for name, model in Assembly(Config.load(config_path("moa", None))).models.items():
-        on_components = "components" in Config.load(config_path("moa", None)).models[name].features
+    config = Config.load(config_path("moa", None))
+    for name, model in Assembly(config).models.items():
+        on_components = config.models[name].features == "components"
         step = tk.PrincipalComponents(components=200, keep=False) if on_components else tk.QuantileScale()
         models[name] = tk.Featured(layers(model)[-1], [step])
     with tk.Workers() as workers:

@@ -1,9 +1,12 @@
 """The stages of a run, within its deadline: load, fit, blend, decide, write."""
 
 import math
+import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from traceback import format_exception
 
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +20,7 @@ from toolkit.data import Data
 from toolkit.engine import Engine
 from toolkit.errors import InputError
 from toolkit.runs import OUT_OF_TIME, Run
-from toolkit.store import DAMAGED
+from toolkit.store import DAMAGED, write_text
 from toolkit.workers import Deadline, Workers
 
 REPORT_SECONDS = 1.5
@@ -44,6 +47,7 @@ class Attempt:
         self.workers.warm_up()
         self._load()
         self._fit()
+        self._log_failures()
         if not any(run.finished for run in self.runs.values()):
             self._fall_back()
         self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds  # a stack may use the rest
@@ -112,10 +116,20 @@ class Attempt:
     def _publish_early(self) -> None:
         """Gives the user a submission soon, and shows how much time the last one will need."""
         start = time.process_time()  # not the clock: the workers are busy now, and will not be then
-        unstacked = self.space.with_config(blend=self.space.config.blend.model_copy(update={"stack": None}))
-        with threadpool_limits(1):  # more threads would only spin, waiting for a core
-            self._publish(unstacked)[1].save(self.space.out / "summary.json")
+        space = self.space.with_config(blend=self.space.config.blend.model_copy(update={"stack": None}))
+        # More threads would only spin, waiting for a core.
+        with threadpool_limits(1), tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
+            if (space.out / "summary.json").exists():  # an earlier run's whole blend is worth more than one model
+                space = replace(space, out=Path(scratch))
+            self._publish(space)[1].save(space.out / "summary.json")
         self.publishing_seconds = time.process_time() - start
+
+    def _log_failures(self) -> None:
+        log, failed = self.space.out / "errors.log", [run for run in self.runs.values() if run.error]
+        log.unlink(missing_ok=True)
+        if failed:
+            write_text(log, "\n".join(f"{run.name}\n{''.join(format_exception(run.error))}" for run in failed))
+            self.notes.append(f"Failed, and left out: {', '.join(run.name for run in failed)}. See {log}.")
 
     def _publish(self, space: Workspace) -> tuple[Solution, Summary]:
         ordered = [self.runs[name] for name in space.config.models if name in self.runs]
@@ -138,7 +152,7 @@ class Attempt:
         out, engine = self.space.out, self.engine
         if not self._ran_out_of_time:
             first = next(iter(self.runs.values()))
-            raise InputError(f"No model could be fitted. {first.name} {first.stopped}") from first.error
+            raise InputError(f"No model could be fitted. {first.name} {first.stopped} (see {out / 'errors.log'}).")
         with suppress(*DAMAGED):
             if "constant" not in Summary.load(out / "summary.json").models:
                 raise InputError(f"No model finished in time, so {out} is as it was. Give a larger budget.")

@@ -1,17 +1,16 @@
 competition: earthquake
-note: >-
-  Scaled down: k-nearest neighbours learns from 20,000 rows of each fold.
+note: "Scaled down: k-nearest neighbours by Manhattan distance learns from 10,000 rows of each fold."
 folds: {count: 4}
 
 features:
   selected:
     - &chi {use: chi_squared, drop: 3}
     - &flags {use: rare_flags, share: 0.95}
-  sampled: [*chi, *flags, {use: sample, rows: 20000}]
+  sampled: [*chi, *flags, {use: sample, rows: 10000}]
 
 models:
   forest: {use: forest, features: selected, n_estimators: 160, max_depth: 20, max_features: 16, inputs: one_hot}
-  knn_euclidean: {use: knn, features: sampled, n_neighbors: 15, metric: euclidean}
+  knn_euclidean: {use: knn, features: selected, n_neighbors: 15, metric: euclidean}
   knn_manhattan: {use: knn, features: sampled, n_neighbors: 15, metric: manhattan}
   logistic: {use: logistic, features: selected}
   dense: {use: dense, features: selected, epochs: 10, width: 128}

@@ -127,6 +127,7 @@ def test_a_spent_budget_gives_a_constant_but_never_replaces_better(go, tmp_path)
 def test_a_failed_model_is_reported_and_left_out_of_the_recipe(go, tmp_path):
     summary = go("models.logistic.solver=nonsense")
     assert summary.models["logistic"].status.startswith("failed")
+    assert "nonsense" in (tmp_path / "out" / "errors.log").read_text()
     assert list(yaml.safe_load((tmp_path / "out" / "recipe.yaml").read_text())["models"]) == ["lightgbm"]
 
 
@@ -206,3 +207,12 @@ def test_a_sample_with_nothing_to_fill_is_refused(go, download, tmp_path):
     pd.read_csv(sample)[["building_id"]].to_csv(sample, index=False)
     with pytest.raises(InputError, match="no column besides 'building_id'"):
         go(data=sample.parent)
+
+
+def test_a_budgeted_run_that_is_stopped_leaves_the_earlier_blend(go, tmp_path, monkeypatch):
+    go("blend.method=equal")
+    earlier = (tmp_path / "out" / "submission.csv").read_text()
+    monkeypatch.delattr(running.Attempt, "_log_failures")  # stops it between fitting and the last publishing
+    with pytest.raises(AttributeError):
+        go("models.more=ridge", budget=600)
+    assert (tmp_path / "out" / "submission.csv").read_text() == earlier
