@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from competitions.music.tree import CATEGORY, TREE
 from pipelines.music.baselines import OwnScores
@@ -23,7 +24,10 @@ from toolkit.decisions import Decision
 from toolkit.models.base import Model
 
 REPEATS, F1 = 3, get_metric("f1_weighted")
-TAGGERS = {"kernel": Kernel(alpha=2.0), "forest": Estimator("extra_trees", params={"n_estimators": 40})}
+TAGGERS = {
+    "kernel": Kernel(alpha=2.0),
+    "forest": Estimator("extra_trees", params={"n_estimators": 30, "min_samples_leaf": 3}),
+}
 SHARED = "scores, one shared threshold"
 METHODS: dict[str, tuple[Model, Decision]] = {
     "scores, at 0.5": (OwnScores(), LabelThresholds()),
@@ -78,9 +82,10 @@ def main(path: Path) -> None:
         runs = pd.DataFrame(scores)
         gains = runs.sub(runs[SHARED], axis=0)
         columns = {"weighted F1": runs.mean(), "least gain": gains.min(), "most gain": gains.max()}
-        print(f"\nFirst model: {tagger}\n{pd.DataFrame(columns).round(4)}")
+        print(f"\nFirst model: {tagger}\n{pd.DataFrame(columns).round(4)}", flush=True)
     print(f"\nEvery tag for every track: {F1(tags, np.ones(labels.shape)):.4f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with threadpool_limits(1):  # the matrices are too small to share out
+        main(Path(sys.argv[1]))

@@ -1,10 +1,10 @@
 competition: music
 folds: {count: 4}
 
-# Few tracks call for tight priors, and many for loose ones. The blend finds out which there are.
 models:
   logistic: {use: tag_logistic}
-  dense: {use: dense, features: [logits], epochs: 6, width: 512, depth: 1, learning_rate: 0.01}
+  # For whatever is not linear in the logits. The blend leaves it out if there is nothing.
+  dense: {use: dense, features: [logits], epochs: 4, width: 256, depth: 1, learning_rate: 0.005}
 
 blend: {metric: logloss}
 decision: label_thresholds

@@ -9,6 +9,7 @@ features:
     - *clean
     - {use: topics, corpus: articles, components: 40, ngrams: {unit: char, sizes: [4, 6], least_rows: 3}, fade: 10, keep: true}
     - {use: word_vectors, corpus: articles, fade: 10, keep: true}
+    - {use: word_vectors, corpus: articles, first: 8, keep: true, name: headline}
 
 # An article's topic is mostly in its headline and first sentence, so most views favour those.
 models:
@@ -23,7 +24,7 @@ models:
     use: text_kernel
     features: meanings
     balance: 0.3
-    blocks: {topic *: 0.35, vector *: 0.35}
+    blocks: {topic *: 0.35, vector *: 0.3, headline *: 0.15}
     ngrams:
       - {unit: char, sizes: [4, 6], weight: 0.3}
       - {unit: char, sizes: [4, 6], fade: 10, weight: 0.2}

@@ -37,7 +37,7 @@ models:
   topic_logistic: {use: logistic, features: topics}
   topic_net: {use: mlp, features: topics}
   cnn: {use: text_cnn, features: clean}
-  cnn_brief: {use: text_cnn, <<: &brief {features: clean, epochs: 3, learning_rate: 0.001, schedule: constant}}
+  cnn_brief: {use: text_cnn, <<: &brief {features: clean, epochs: 5, learning_rate: 0.001, schedule: constant}}
   cnn_carried_over: {use: carried_over, <<: *brief}
   cnn_by_sentence: {use: by_sentence, columns: [Text], epochs: 5, length: 40, batch_size: 128}
 

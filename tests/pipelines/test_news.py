@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import pipelines
 from pipelines.news.leaks import SEEN, SEEN_BY_FOLD, BySentence, CarriedOver, sentences
 from toolkit import Data, get_metric
 
@@ -27,3 +31,12 @@ def test_a_leak_scores_well_on_labels_that_are_noise(model):
     assert model.details_[SEEN] > 0.8
     assert model.details_.get(SEEN_BY_FOLD, [0])[0] < 0.75
     assert get_metric("accuracy")(noise(100), model.predict(noise(100))) < 0.65
+
+
+def test_the_manuals_examples_run(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "text.md").read_text()
+    config, script = re.findall(r"^```(?:yaml|python)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    exec(script, names := {})
+    assert names["accuracy"] == 1
+    (path := tmp_path / "mine.yaml").write_text(config)
+    assert pipelines.run(path, out=tmp_path / "out", settings={"workers": 0, "folds.count": 2}, quiet=True).cv > 0.25

@@ -6,10 +6,11 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat, PositiveInt
+from scipy import sparse
 
 from toolkit.data import Data
 from toolkit.errors import InputError
-from toolkit.features.ngrams import Ngrams, Vocabularies
+from toolkit.features.ngrams import Ngrams, Vocabularies, Vocabulary
 from toolkit.features.step import Step, matching_numbers, numbers_of, with_columns
 from toolkit.features.words import Words, corpus_of, text_columns, texts_of
 from toolkit.folds import make_folds
@@ -27,8 +28,9 @@ class CorpusStep(Step):
     columns: list[str] = field(default_factory=list)
     corpus: str | None = None
     """A side table whose texts are learnt from, in place of the training rows'."""
+    first: PositiveInt | None = None
     fade: PositiveFloat | None = None
-    """In a row's vector, a word at this place counts half as much as the first."""
+    """As in `Ngrams`, these make a row's vector favour its start. Learning reads whole texts."""
     keep: bool = False
     """Keep the text too."""
     name: str = ""
@@ -41,9 +43,14 @@ class CorpusStep(Step):
     def vectors(self, words: Words) -> np.ndarray:
         raise NotImplementedError
 
+    def read(self, vocabulary: Vocabulary, words: Words) -> sparse.csr_array:
+        view = vocabulary.view
+        return vocabulary.transform(words, replace(view, first=self.first or view.first, fade=self.fade or view.fade))
+
     def fit(self, data: Data) -> Self:
         self.columns_ = text_columns(data.rows, self.columns)
-        texts, settings = corpus_of(data, self.columns_, self.corpus), replace(self, fade=None, keep=False, name="")
+        texts = corpus_of(data, self.columns_, self.corpus)
+        settings = replace(self, first=None, fade=None, keep=False, name="")  # steps that differ only so share the work
         self.learnt_ = shared((settings, texts.to_numpy()), lambda: self.learn(Words.of(texts)))
         return self
 
@@ -77,7 +84,7 @@ class Topics(CorpusStep):
 
     def vectors(self, words: Words) -> np.ndarray:
         vocabulary, model, centre = self.learnt_
-        x = vocabulary.transform(words, replace(self.ngrams, fade=self.fade or self.ngrams.fade))
+        x = self.read(vocabulary, words)
         # What all texts share is taken out, so that distances are those between their topics.
         return model.transform(x) if self.method == "lda" else unit_rows(unit_rows(x @ model) - centre)
 

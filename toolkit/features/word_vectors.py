@@ -1,6 +1,6 @@
 """Word vectors trained on the corpus itself, for languages that have none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -46,10 +46,11 @@ class WordVectors(CorpusStep):
             workers=1,
             **settings,
         )
-        table = model.wv[terms]
+        table = (model.wv.vectors + model.syn1neg)[
+            [model.wv.get_index(term) for term in terms]
+        ]  # as word and as context
         return vocabulary, table, unit_rows(x @ table).mean(axis=0)
 
     def vectors(self, words: Words) -> np.ndarray:
         vocabulary, table, centre = self.learnt_
-        x = vocabulary.transform(words, replace(vocabulary.view, fade=self.fade))
-        return unit_rows(unit_rows(x @ table) - centre)
+        return unit_rows(unit_rows(self.read(vocabulary, words) @ table) - centre)
