@@ -1,6 +1,6 @@
 """Real DICOM files from generated pixels, for demo data and tests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,8 +35,9 @@ def write_dicom(
     if monochrome1:
         stored = (2 ** (bits - (stored.dtype.kind == "i")) - 1 - stored).astype(stored.dtype)
     file = Dataset()
-    file.update({"Modality": modality, "SOPClassUID": STORAGE[modality]})
-    file.update({name: value for name, value in tags.items() if value is not None})
+    for name, value in {"Modality": modality, "SOPClassUID": STORAGE[modality], **tags}.items():
+        if value is not None:
+            setattr(file, name, value)
     file.SOPInstanceUID = uid.generate_uid(entropy_srcs=list(path.parts[-3:]))
     shown_as = "MONOCHROME1" if monochrome1 else "MONOCHROME2"
     file.set_pixel_data(np.ascontiguousarray(stored), shown_as, bits, generate_instance_uid=False)
@@ -54,7 +55,7 @@ def write_series(
     *,
     plane: Plane = "axial",
     name: str = "{}.dcm",
-    numbers: Sequence[int] | None = None,
+    numbers: Iterable[int] | None = None,
     **options: Any,
 ) -> None:
     """Write a volume whose axes, `spacing` millimetres apart, run to the head, the back and the left.

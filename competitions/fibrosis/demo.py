@@ -28,7 +28,7 @@ def write_demo(folder: Path, rows: int, seed: int) -> None:
     ids = [f"{patient}_{week}" for week in WEEKS for patient in first[PATIENT]]
     write_csv(folder / "sample_submission.csv", pd.DataFrame({columns.KEY: ids, FVC: 2000, columns.CONFIDENCE: 100}))
     for number, (patient, capacity, scarring) in enumerate(patients[[PATIENT, FVC, "scarring"]].to_numpy()):
-        scan = chest(rng.integers(8, 15), (capacity / 3600) ** (1 / 3), scarring, rng)
+        scan = chest(int(rng.integers(8, 15)), (capacity / 3600) ** (1 / 3), scarring, rng)
         _write_scan(folder / ("train" if number < rows else "test") / patient, scan, quirk=number % 12)
     damaged = folder / "train" / patients[PATIENT][0] / "4.dcm"
     damaged.write_bytes(damaged.read_bytes()[:2000])
@@ -65,7 +65,7 @@ def chest(slices: int, size: float, scarring: float, rng: np.random.Generator, s
     up, back, across = LUNG_RADII_MM * size
     depth = 1 - np.sqrt((z / up) ** 2 + (y / back) ** 2 + ((np.abs(x) - across - 22) / across) ** 2)
     scarred = rng.random(depth.shape) < scarring * (1.3 - z / up / 2 - 1.5 * depth)  # at the base and the rim
-    parts = [
+    parts: list[tuple[np.ndarray, Any]] = [
         (np.hypot(x, y) > FIELD_MM / 2, PADDING),
         (np.hypot(x, y - 75) < 18, BONE),
         ((np.hypot(x, y + 15) < 9) & (z > 20), AIR),

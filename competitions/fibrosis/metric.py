@@ -34,7 +34,7 @@ def _on_capacity(score: Callable[..., float], data: Data, prediction: Prediction
     return score(*(lines[[FVC]].to_numpy() for lines in at_scored_visits(data, prediction)), None)
 
 
-LAPLACE = Metric("laplace_log_likelihood", _laplace)
-R2 = Metric("r2", partial(_on_capacity, scores.r2))
-MAE = Metric("mae", partial(_on_capacity, scores.mae), greater_is_better=False)
-MSE = Metric("mse", partial(_on_capacity, scores.mse), greater_is_better=False)
+LAPLACE = Metric("laplace_log_likelihood", _laplace, perfect=-float(np.log(np.sqrt(2) * LEAST_CONFIDENCE)))
+R2 = Metric("r2", partial(_on_capacity, scores.r2), perfect=1.0)
+MAE = Metric("mae", partial(_on_capacity, scores.mae), greater_is_better=False, perfect=0.0)
+MSE = Metric("mse", partial(_on_capacity, scores.mse), greater_is_better=False, perfect=0.0)

@@ -99,12 +99,13 @@ def _place(download: Download, name: str) -> Path:
 
 def _own_table(path: Path) -> pd.DataFrame:
     """Such tables often carry the label along, and it must not become a feature."""
-    names = read_table(path, spellings=[KEY, TARGET]).columns
-    table = _by_case(read_table(path, key=KEY if KEY in names else names[0], spellings=[TARGET]), path)
-    features = table.drop(columns=TARGET, errors="ignore")
-    if features.columns.empty:
-        raise InputError(f"{path.name} has no features. Put them in columns after the id.")
-    return features.add_prefix(OWN)
+    cells = read_table(path, spellings=[KEY, "ID", TARGET])
+    key = next(name for name in (KEY, "ID", *cells.columns) if name in cells.columns)
+    # A column that is mostly numbers must be all numbers, and one that is mostly words is no feature.
+    are_numbers = cells.apply(pd.to_numeric, errors="coerce").count() * 2 > cells.count()
+    if not (names := [name for name in cells.columns[are_numbers] if name not in (key, TARGET)]):
+        raise InputError(f"{path.name} has no features. Put columns of numbers after the id.")
+    return _by_case(read_table(path, key=key, numbers=names), path)[names].add_prefix(OWN)
 
 
 def _pictures(folder: Path, ids: pd.Index) -> pd.Series:

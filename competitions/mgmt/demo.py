@@ -1,6 +1,7 @@
 """Generated brains in the official layout. Methylated tumours have more oedema and a fainter rim, unlike real ones."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def write_case(folder: Path, methylated: bool, rng: np.random.Generator) -> None
         contrast = np.multiply(CONTRASTS[series], (1, 1, rim if series == "T1wCE" else 1, 1))
         brain = _brain(shape, centre, tumour, oedema, contrast) * rng.normal(1, 0.06, shape) * rng.uniform(300, 1200)
         numbers = rng.integers(1, 30) + np.arange(count)[:: rng.choice([-1, 1])]
-        options = {"plane": plane, "name": "Image-{}.dcm", "numbers": numbers, "modality": "MR"}
+        options: dict[str, Any] = {"plane": plane, "name": "Image-{}.dcm", "numbers": numbers, "modality": "MR"}
         write_series(folder / series, brain.astype(np.uint16), FIELD_MM / shape, **options)
 
 

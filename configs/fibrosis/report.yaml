@@ -2,6 +2,7 @@ competition: fibrosis
 note: >-
   Scaled down: the nets see 12 slices at 64 pixels, not 512. Patients whose mask fails are kept.
   R², MAE and MSE are taken on each patient's last three visits, from the first visit alone.
+pipeline: {weekly_errors: true}
 folds: {count: 4}
 
 features:
@@ -38,10 +39,10 @@ claims:
   - {what: "SVR, MAE", model: svr, metric: mae, claimed: the better baseline, gap: &bends An RBF kernel bends what is almost a straight line in the first FVC.}
   - {what: "SVR, MSE", model: svr, metric: mse, claimed: the better baseline, gap: *bends}
   - {what: "Random forest, R²", model: forest, metric: r2, claimed: behind SVR, gap: *first}
-  - {what: "Random forest, MAE", model: forest, metric: mae, claimed: behind SVR, gap: &late Late visits are harder than all visits.}
+  - {what: "Random forest, MAE", model: forest, metric: mae, claimed: behind SVR, gap: &late We score the last three visits alone.}
   - {what: "Random forest, MSE", model: forest, metric: mse, claimed: behind SVR, gap: *late}
   - {what: "k-nearest neighbours, MAE", model: knn, metric: mae, claimed: not given, gap: The nearest rows are one patient's visits.}
-  - {what: "SVR with 27 CT features, MAE", model: svr_ct, metric: mae, claimed: helped, gap: &ct "A scan's features name its patient, which helps only if visits are split by row."}
+  - {what: "SVR with 27 CT features, MAE", model: svr_ct, metric: mae, claimed: helped, gap: &ct "The report did not list its 27 features, so these are ours."}
   - {what: "Random forest with them, MAE", model: forest_ct, metric: mae, claimed: helped most, gap: *ct}
   - {what: "k-nearest neighbours with them, MAE", model: knn_ct, metric: mae, claimed: helped most, gap: *ct}
   - {what: "LeNet as described, MAE", figure: "lenet_zeros: MAE with zeros", claimed: 183, gap: Over nine in ten of its targets are zeros.}

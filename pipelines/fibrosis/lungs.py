@@ -52,7 +52,8 @@ def hounsfield(scan: Volume) -> Volume:
     """Without a constant border or extreme padding, and with an intercept mended that was lost or applied twice."""
     scan = scan.cropped(scan.voxels != scan.voxels[0, 0, 0])
     _, height, width = scan.voxels.shape
-    soft_tissue = np.percentile(scan.voxels[:, height // 4 : -height // 4, width // 4 : -width // 4], 85)
+    middle = scan.voxels[:, height // 4 : height - height // 4, width // 4 : width - width // 4]
+    soft_tissue = np.percentile(middle, 85)
     offset = USUAL_INTERCEPT * round(soft_tissue / USUAL_INTERCEPT)
     return replace(scan, voxels=np.maximum(scan.voxels - offset, -USUAL_INTERCEPT))
 

@@ -116,11 +116,11 @@ def weekly_table(data: Data) -> pd.DataFrame:
 
 def weekly_errors(data: Data, runs: Mapping[str, Run]) -> dict[str, float]:
     """Mean absolute errors of the weekly models: with zeros for the weeks with no visit, and on measured weeks."""
-    table, errors = weekly_table(data).to_numpy(), {}
+    table = weekly_table(data).to_numpy()
+    errors = {"all zeros: MAE with zeros": np.nan_to_num(table).mean()}
     for name, run in runs.items():
         if any(isinstance(layer, Weekly) for layer in layers(run.model)):
             guess = data.align(run.oof)[FVC].to_numpy().reshape(len(data), -1)[:, -len(OUTPUT_WEEKS) :]
             errors[f"{name}: MAE with zeros"] = np.abs(np.nan_to_num(table) - guess).mean()
             errors[f"{name}: MAE on measured weeks"] = np.nanmean(np.abs(table - guess))
-            errors["all zeros: MAE with zeros"] = np.nan_to_num(table).mean()
     return errors

@@ -32,6 +32,8 @@ class FibrosisPipeline(Pipeline):
     slices: PositiveInt = 12
     size: PositiveInt = 64
     """The nets get this many slices of the lungs, at this many pixels a side."""
+    weekly_errors: bool = False
+    """Give the `weekly` models' errors as the course report took them, beside that of predicting zeros."""
 
     models: ClassVar = {
         "constant": f"{HERE}.rates:Constant",
@@ -72,10 +74,10 @@ class FibrosisPipeline(Pipeline):
         return skipped_note(*(data.tables["scans"]["skipped"] for data in (solution.train, solution.test)))
 
     def figures(self, solution: Solution) -> dict[str, float]:
-        figures = {}
+        figures: dict[str, float] = {}
         if solution.cross_fitted is not None:
             figures |= {metric.name: metric(solution.validated, solution.cross_fitted) for metric in (R2, MAE, MSE)}
-            figures |= weekly_errors(solution.validated, solution.runs)
+            figures |= weekly_errors(solution.validated, solution.runs) if self.weekly_errors else {}
         volumes = pd.concat([data.rows["ct_volume"] for data in (solution.train, solution.test)]).dropna()
         if len(volumes):
             figures |= {f"{name} lung volume, ml": volumes.agg(name) for name in ("min", "median", "max")}

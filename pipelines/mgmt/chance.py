@@ -39,8 +39,8 @@ def _refitted(solution: Solution, workers: Workers, data: Data) -> float:
 def verdict(solution: Solution, chance: Chance) -> str:
     low, high = chance.usual
     evidence = (
-        f"{solution.metric.name.upper()} {chance.score:.3f} on {len(solution.validated):,} cases, where shuffled labels score "
-        f"{low:.3f} to {high:.3f} in 19 tries of 20 (permutation p = {chance.p_value:.3f})."
+        f"{solution.metric.name.upper()} {chance.score:.3f} on {len(solution.validated):,} cases, where shuffled "
+        f"labels score {low:.3f} to {high:.3f} in 19 tries of 20 (permutation p = {chance.p_value:.3f})."
     )
     if chance.p_value > SIGNIFICANCE:
         return f"This result is no better than a coin: {evidence}"

@@ -24,7 +24,7 @@ def test_faulty_cases_are_left_out_and_ids_find_their_folders(download):
 
 
 def test_an_own_table_is_joined_by_id_without_its_label(download):
-    (download.root / "mine.csv").write_text("ID,mgmt_value,Sphericity\n5,0,0.5\n2,1,0.25\n13,,0.75\n")
+    (download.root / "mine.csv").write_text("mgmt_value,id,Sphericity,by\n0,5,0.5,me\n1,2,0.25,me\n,13,0.75,you\n")
     competition = Mgmt(features="mine.csv")
     train, test = competition.train(download), competition.test(download, TASK)
     assert train.rows.to_dict() == {"own_Sphericity": {"00002": 0.25, "00005": 0.5}}
@@ -41,7 +41,12 @@ def test_a_changed_table_outside_the_download_is_noticed(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("ID,a\n2,1\n002,2\n", "repeats the cases '00002'"), ("ID,a\nx,1\n", "No case"), (None, r"no mine\.csv")],
+    [
+        ("ID,a\n2,1\n002,2\n", "repeats the cases '00002'"),
+        ("ID,a\nx,1\n", "No case"),
+        ("ID,a\n2,1\n3,#DIV/0!\n5,2\n", "a must hold numbers"),
+        (None, r"no mine\.csv"),
+    ],
 )
 def test_bad_tables_are_named(download, content, message):
     if content:

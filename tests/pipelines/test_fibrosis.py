@@ -62,7 +62,7 @@ def test_a_lung_that_the_field_of_view_cuts_is_kept(tmp_path):
     assert decoded(tmp_path, CHEST[:, :, 18:]).facts["ct_volume"] == pytest.approx(TWO_ELLIPSOIDS_ML, rel=0.05)
 
 
-@pytest.mark.parametrize("stored", [np.zeros_like(CHEST), np.where(CHEST < -1500, CHEST, 40).astype(np.int16)])
+@pytest.mark.parametrize("stored", [CHEST * 0, np.where(CHEST < -1500, CHEST, 40), CHEST[:, 48:49]])
 def test_a_scan_with_no_lungs_is_named(tmp_path, stored):
     found = decoded(tmp_path, stored)
     assert not found.facts

@@ -96,6 +96,7 @@ def test_a_series_stored_upside_down_is_turned(tmp_path):
     [
         {"ImagePositionPatient": None},
         {"ImagePositionPatient": [0, 0, 0]},
+        {"ImagePositionPatient": "", "ImageOrientationPatient": [np.nan] * 6},
         {"ImagePositionPatient": None, "InstanceNumber": None, "ImageOrientationPatient": None, "PixelSpacing": None},
     ],
 )

@@ -1,5 +1,6 @@
 """A folder of DICOM slices: ordered from the headers alone, then decoded only where needed."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -135,13 +136,16 @@ def _read_header(path: Path) -> Header:
     with reading(path), path.open("rb") as file:
         found = read_partial(file, lambda tag, *_: int(tag) > LOCATION, specific_tags=PLACING_TAGS)  # type: ignore[arg-type]
         texts = {int(tag): element.value for tag, element in found.items() if isinstance(element.value, bytes)}
-    tags = {}
-    for tag, text in texts.items():
-        try:
-            tags[tag] = tuple(map(float, text.rstrip(b"\0").split(b"\\")))
-        except ValueError:
-            continue  # as good as absent
-    return Header(path, tags)
+    return Header(path, {tag: values for tag, text in texts.items() if (values := _decimals(text))})
+
+
+def _decimals(text: bytes) -> tuple[float, ...]:
+    """A tag that does not hold numbers is as good as absent."""
+    try:
+        values = tuple(map(float, text.rstrip(b"\0").split(b"\\")))
+    except ValueError:
+        return ()
+    return values if math.isfinite(sum(values)) else ()
 
 
 def file_number(path: Path) -> int:
@@ -175,7 +179,7 @@ def _read_slice(path: Path, pixel: float) -> tuple[np.ndarray, np.ndarray]:
     down, across = np.clip(pixel // own, 1, values.shape).astype(int)
     if down * across > 1:
         rows, columns = values.shape[0] // down * down, values.shape[1] // across * across
-        values = sum(values[row:rows:down] for row in range(down)) / np.float32(down * across)
+        values = np.add.reduce([values[row:rows:down] for row in range(down)]) / np.float32(down * across)
         values = np.add.reduce([values[:, column:columns:across] for column in range(across)])
     return values, own * (down, across)
 

@@ -15,6 +15,7 @@ def contact_sheet(cases: Mapping[str, Sequence[np.ndarray]], masks: Mapping[str,
         grid = np.reshape(grid, (len(cases), columns))
         grid[0, 0].get_gridspec().update(left=0, right=1, bottom=0, top=1, wspace=0.03, hspace=0.15)
         for axes in grid.flat:
+            axes.set_subplotspec(axes.get_subplotspec())  # or the new spacing does not take
             axes.set_axis_off()
         for row, (title, pictures) in zip(grid, cases.items(), strict=True):
             row[0].set_title(title, loc="left", fontsize=8, pad=3)
