@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from pipelines.images.pipeline import ImagePipeline
+from pipelines.images.pipeline import ImagePipeline, has_pictures
 from pipelines.solving import Solution
 from toolkit.boxes.frames import LABEL
 from toolkit.boxes.fusion import fuse
@@ -15,6 +15,7 @@ from toolkit.boxes.maps import Maps, with_maps
 from toolkit.boxes.pictures import paths_of, picture_at, true_size, with_longer_side
 from toolkit.boxes.precision import coco_map, voc_hits, voc_map
 from toolkit.data import Data, Prediction
+from toolkit.errors import InputError
 from toolkit.reporting.parts import Plot
 from toolkit.workers import Workers
 
@@ -36,7 +37,9 @@ class DetectionPipeline(ImagePipeline):
     metrics: ClassVar = {"voc_map_50": "pipelines.detection:VOC_50", "coco_map": "pipelines.detection:COCO"}
 
     def prepare(self, data: Data, workers: Workers) -> Data:
-        return with_maps(super().prepare(data, workers), self.maps, workers)
+        if not has_pictures(readable := super().prepare(data, workers)):
+            raise InputError(f"No picture can be read, not even {paths_of(data).max()}. Download them again.")
+        return with_maps(readable, self.maps, workers)
 
     @staticmethod
     def combine(predictions: Sequence[Prediction], weights: Sequence[float]) -> Prediction:

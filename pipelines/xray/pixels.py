@@ -13,6 +13,7 @@ from pydantic import PositiveFloat, PositiveInt
 from competitions.xray.columns import DICOM
 from toolkit.boxes.pictures import SIZES, paths_of
 from toolkit.data import Data
+from toolkit.errors import InputError
 from toolkit.features.selection import Selection
 from toolkit.features.step import with_columns
 from toolkit.media.decoding import Decoded, decode_once
@@ -30,8 +31,10 @@ CHUNK_PICTURES = 256
 def decoded(data: Data, side: int, workers: Workers) -> Data:
     """Each X-ray as a square picture, and its original size, in which its boxes stay."""
     cases = decode_once(paths_of(data, DICOM), partial(_shrunk, side), workers)
-    tables = {SIZES: cases.facts.reindex(columns=["width", "height"]), SKIPPED: cases.skipped.to_frame(SKIPPED)}
-    return replace(data, media=cases.files.reindex(columns=[PICTURE]), tables={**data.tables, **tables})
+    if PICTURE not in cases.files:
+        raise InputError(f"No X-ray could be decoded. {cases.skipped.max()} Download them again.")
+    tables = {SIZES: cases.facts, SKIPPED: cases.skipped.to_frame(SKIPPED)}
+    return replace(data, media=cases.files, tables={**data.tables, **tables})
 
 
 def _shrunk(side: int, path: Path) -> Decoded:

@@ -93,4 +93,4 @@ def _accuracy(data: Data, prediction: Prediction) -> float:
     return np.mean((normal_scores(data, prediction) > 0.5) == is_normal(data))
 
 
-NORMAL_ACCURACY = Metric("accuracy, normal or not", _accuracy)
+NORMAL_ACCURACY = Metric("accuracy, normal or not", _accuracy, perfect=1.0)

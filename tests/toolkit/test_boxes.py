@@ -11,7 +11,7 @@ from toolkit.boxes.frames import DETECTION, LABEL, SCORE, box_frame, corners_of,
 from toolkit.boxes.fusion import fuse
 from toolkit.boxes.overlap import iou
 from toolkit.boxes.precision import coco_map, coco_precisions, voc_map, voc_precisions
-from toolkit.boxes.suppression import suppress
+from toolkit.boxes.suppression import merge_repeats, suppress
 
 seeds = st.integers(0, 10_000)
 NONE = box_frame(pd.Index([], "str"), [], scores=[])
@@ -63,6 +63,15 @@ def test_suppression_agrees_with_torchvision(seed, by_label):
     pd.testing.assert_frame_equal(suppress(found, 0.45, by_label), found.iloc[np.sort(kept.numpy())])
 
 
+def test_only_near_matches_vote_on_a_kept_box():
+    boxes = box_frame(
+        list("aaab"), [[0, 0, 10, 10], [1, 0, 11, 10], [3, 0, 13, 10], [1, 0, 11, 10]], "cat", [0.8, 0.4, 0.7, 0]
+    )
+    merged = merge_repeats(boxes, 0.5)
+    assert corners_of(merged) == pytest.approx(np.array([[0.2, 0, 10.2, 10], [1, 0, 11, 10]]))
+    assert merged[SCORE].tolist() == [0.8, 0]
+
+
 def test_fusion_by_worked_values():
     first = box_frame(["a", "a"], [[0, 0, 10, 10], [50, 50, 60, 60]], scores=[0.9, 0.6])
     second = box_frame(
@@ -97,7 +106,7 @@ def test_fusion_agrees_with_a_loop_over_boxes(seed):
 
 def test_no_boxes_at_all():
     truth = box_frame(["a"], [0, 0, 1, 1])
-    assert len(suppress(NONE)) == len(fuse([NONE, NONE])) == 0
+    assert len(suppress(NONE)) == len(merge_repeats(NONE)) == len(fuse([NONE, NONE])) == 0
     assert voc_map()(data_of(truth), NONE) == coco_map()(data_of(truth), NONE) == 0
     assert voc_precisions(truth.iloc[:0], truth.assign(score=1.0)).empty
 

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from toolkit.boxes.frames import LABEL, SCORE, corners_of, to_sizes
-from toolkit.reporting.plots import canvas
+from toolkit.reporting.plots import WIDTH, canvas
 
 TRUE_COLOUR, FOUND_COLOUR = "#35e07a", "#ff9d2e"
 MOST_NAMED = 6
-PANEL_INCHES = 2.8
 
 
 def draw_boxes(
@@ -30,9 +29,10 @@ def draw_boxes(
     rows = -(-len(pictures) // columns)
     sizes = sizes or {name: (picture.shape[1], picture.shape[0]) for name, picture in pictures.items()}
     shape = max(sizes[name][1] / sizes[name][0] for name in pictures)
-    with canvas(0.3 + rows * (0.2 + 2 * PANEL_INCHES * shape / columns), rows, columns) as (figure, grid):
+    with canvas(0.3 + rows * (0.2 + WIDTH * shape / columns), rows, columns) as (figure, grid):
         np.ravel(grid)[0].get_gridspec().update(left=0, right=1, top=0.95, bottom=0.03, wspace=0.03, hspace=0.1)
         for axes in np.ravel(grid):
+            axes.set_position(axes.get_subplotspec().get_position(figure))
             axes.set_axis_off()
         for axes, (name, picture) in zip(np.ravel(grid), pictures.items(), strict=False):
             width, height = sizes[name]

@@ -30,13 +30,15 @@ class Pairs(NamedTuple):
 def voc_map(overlap: float = 0.5, *, strict: bool = False, inclusive: bool = False) -> Metric:
     """VOC 2010 mAP. With `strict`, an IoU of exactly `overlap` is a miss; `inclusive` is as for `iou`."""
     by_label = partial(voc_precisions, overlap=overlap, strict=strict, inclusive=inclusive)
-    return Metric(f"voc_map@{overlap:g}", partial(_mean_over_labels, by_label), kinds=("custom",))
+    return Metric(f"voc_map@{overlap:g}", partial(_mean_over_labels, by_label), kinds=("custom",), perfect=1.0)
 
 
 def coco_map(overlap: float | None = None) -> Metric:
     """COCO mAP, at one IoU or averaged over 0.5 to 0.95."""
     name = "coco_map" if overlap is None else f"coco_map@{overlap:g}"
-    return Metric(name, partial(_mean_over_labels, partial(coco_precisions, overlap=overlap)), kinds=("custom",))
+    return Metric(
+        name, partial(_mean_over_labels, partial(coco_precisions, overlap=overlap)), kinds=("custom",), perfect=1.0
+    )
 
 
 def _mean_over_labels(by_label: Callable[..., pd.Series], data: Data, prediction: Prediction) -> float:
