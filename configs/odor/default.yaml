@@ -15,7 +15,6 @@ models:
   net:
     use: dense
     features: kernel_scores
-    seeds: 2
     epochs: 15
     batch_size: 128
     learning_rate: 0.004

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from pipelines.odor.shortlists import Draws, Shortlists
@@ -12,7 +13,7 @@ from pipelines.odor.shortlists import Draws, Shortlists
 STAND_INS = 4
 """Words beyond the shortlist matter only by their number. Stand-in n is said when there are more than n of them."""
 MOST_COUNTED = 5
-PENALTY, ITERATIONS = 1.0, 40
+PENALTY, ITERATIONS = 0.8, 30
 
 
 class Chain:
@@ -27,8 +28,6 @@ class Chain:
         self.weights = np.zeros(self.words**2 + self.places * (MOST_COUNTED + 1) + 2 * (MOST_COUNTED + 1), np.float32)
 
     def fit(self, lists: Shortlists, truth: np.ndarray) -> Self:
-        from scipy.optimize import minimize
-
         words, chances = self._links(lists)
         listed = np.take_along_axis(truth, lists.words, axis=1)
         others = truth.sum(axis=1) - listed.sum(axis=1)

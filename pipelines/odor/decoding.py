@@ -1,11 +1,15 @@
 """From each word's chance to five sentences."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
+from threadpoolctl import threadpool_limits
 
 from competitions.odor.metric import SENTENCES
 from pipelines.odor.chain import Chain
@@ -15,9 +19,17 @@ from pipelines.odor.shortlists import LENGTH, Draws, Shortlists, bits_of
 from toolkit.data import Data, Prediction
 from toolkit.decisions import Decision
 from toolkit.metrics.metric import Metric
+from toolkit.workers import cores
 
 BLOCK_ROWS = 128
 PLAIN_DRAWS, PLAIN_CANDIDATES = 256, 24
+
+
+@contextmanager
+def _threads() -> Iterator[ThreadPoolExecutor]:
+    """A job to a core. BLAS's own threads gain little on small products, and stall when the cores are busy."""
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores()) as pool:
+        yield pool
 
 
 def as_answers(data: Data, said: np.ndarray) -> Prediction:
@@ -40,14 +52,17 @@ class ExpectedJaccard(Decision):
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         chances = data.align(prediction).to_numpy()
         lists = Shortlists.of(chances)
-        chain = Chain(chances.shape[1], lists.words.shape[1]).fit(lists, data.y)
-        self.sources_: list[Chain | Precedents] = [chain, Precedents(chances, data.y)]
+        chain = Chain(chances.shape[1], lists.words.shape[1])
+        with _threads() as pool:
+            precedents = pool.submit(Precedents, chances, data.y)
+            self.sources_: list[Chain | Precedents] = [chain.fit(lists, data.y), precedents.result()]
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:
         chances = data.align(prediction).to_numpy()
-        said = [self._said(chances[start : start + BLOCK_ROWS]) for start in range(0, len(chances), BLOCK_ROWS)]
-        return as_answers(data, np.vstack(said))
+        blocks = (chances[start : start + BLOCK_ROWS] for start in range(0, len(chances), BLOCK_ROWS))
+        with _threads() as pool:
+            return as_answers(data, np.vstack(list(pool.map(self._said, blocks))))
 
     def _said(self, chances: np.ndarray) -> np.ndarray:
         lists, vocabulary = Shortlists.of(chances), chances.shape[1]

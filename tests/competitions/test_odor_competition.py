@@ -9,7 +9,7 @@ from toolkit.features.smiles import molecule_groups, parses
 from toolkit.reading.download import Download
 
 WORDS = ["floral", "fruity", "green", "rose", "sweet", "woody"]
-AWKWARD = ["C/C=C\\C", "CC#N.Cl"]
+AWKWARD = ["C/C=C\\C", " CC#N.Cl"]
 FILES = {
     "vocabulary.txt": "\n".join(WORDS),
     "train.csv": 'SMILES,SENTENCE\nCCO,"rose,fruity,rose"\nOCC,woody\n',
@@ -45,7 +45,7 @@ def test_reads_sentences_as_sets_and_writes_smiles_as_given(tmp_path):
         (tmp_path / name).unlink()
     test, path = odor.test(download, train.task), tmp_path / "out" / "submission.csv"
     odor.write(path, download, test, lines_of(test.ids, ANSWERS))
-    assert path.read_text() == f'SMILES,PREDICTIONS\nC/C=C\\C,"{ANSWERS[0]}"\nCC#N.Cl,{ANSWERS[1]}\n'
+    assert path.read_text() == f'SMILES,PREDICTIONS\nC/C=C\\C,"{ANSWERS[0]}"\n CC#N.Cl,{ANSWERS[1]}\n'
     assert odor.check(path, download, train.task) == 2
     with pytest.raises(InputError, match="five sentences"):
         odor.answers(test, test.align(np.zeros((2, 6))))

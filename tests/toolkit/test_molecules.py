@@ -53,7 +53,7 @@ def halves(data):
 
 
 def test_tanimoto_on_counts_is_rdkits():
-    known, new = SMILES[::3], [*SMILES[1::7], "FC(F)(F)CCCCCCCCCCCCCCBr"]
+    known, new = SMILES[::12], [*SMILES, "FC(F)(F)CCCCCCCCCCCCCCBr"]
     counts = rdFingerprintGenerator.GetMorganGenerator(2).GetSparseCountFingerprint
     theirs = [
         [DataStructs.TanimotoSimilarity(*map(counts, map(Chem.MolFromSmiles, (a, b)))) for b in known] for a in new

@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,10 +58,16 @@ def _filled(path: Path, job: Callable[[str], T], wanted: set[str]) -> dict[str, 
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_suffix(".lock")):
         with suppress(*store.DAMAGED):
-            known = store.read_object(path)
+            known = _read(path, path.stat().st_size)
         if missing := wanted - known.keys():
             store.write_object(path, known := known | {text: job(text) for text in missing})
     return known
+
+
+@lru_cache(maxsize=8 * SHARDS)
+def _read(path: Path, size: int) -> dict[str, Any]:
+    """A shard only grows, so its size tells whether this process has read it already."""
+    return store.read_object(path)
 
 
 def parses(smiles: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How alike molecules are: a weighted mean of Tanimoto similarities and of closeness in descriptors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,6 +14,8 @@ COMMON_SHARE = 0.03
 """Fragments of more molecules than this are multiplied as dense columns, which is faster for them."""
 DESCRIPTOR_DECAY = 1.5
 BLOCK_CELLS = 20_000_000
+STRIP_ROWS = 128
+"""Similarities are summed a strip at a time, which stays in the processor's cache."""
 
 
 def _any_weight(weights: dict) -> dict:
@@ -48,14 +50,14 @@ class Tanimoto:
         places = np.repeat(entries.row, times), columns
         return sparse.csr_array((np.ones(len(columns), np.float32), places), (counts.shape[0], self.most.sum()))
 
-    def __call__(self, smiles: Sequence[str]) -> np.ndarray:
+    def strips(self, smiles: Sequence[str]) -> Iterator[np.ndarray]:
         counts, totals = self.counts.transform(smiles)
         flags = self._flags(counts)
-        shared = (flags[:, ~self.common] @ self.flags[:, ~self.common].T).toarray()
-        shared += flags[:, self.common].toarray() @ self.flags[:, self.common].toarray().T
-        either = totals[:, None] + self.totals
-        either -= shared
-        return np.divide(shared, np.maximum(either, 1, out=either), out=shared)
+        rare, known_rare = flags[:, ~self.common], self.flags[:, ~self.common].T.tocsr()
+        common, known_common = flags[:, self.common], self.flags[:, self.common].toarray().T
+        for at in _runs(len(smiles), STRIP_ROWS):
+            shared = (rare[at] @ known_rare).toarray() + common[at].toarray() @ known_common
+            yield shared / np.maximum(totals[at, None] + self.totals - shared, 1)
 
 
 class Closeness:
@@ -71,14 +73,11 @@ class Closeness:
         standard = (descriptor_matrix(smiles, "rdkit") - self.mean) / self.spread
         return np.arcsinh(standard.fillna(0).to_numpy(np.float32))
 
-    def __call__(self, smiles: Sequence[str]) -> np.ndarray:
-        places = self._places(smiles)
-        squares = places @ (-2 * self.places.T)
-        squares += np.square(places).sum(axis=1, keepdims=True)
-        squares += np.square(self.places).sum(axis=1)
-        distances = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-        distances *= -DESCRIPTOR_DECAY / self.typical
-        return np.exp(distances, out=distances)
+    def strips(self, smiles: Sequence[str]) -> Iterator[np.ndarray]:
+        places, known_squares = self._places(smiles), np.square(self.places).sum(axis=1)
+        for at in _runs(len(smiles), STRIP_ROWS):
+            squares = np.square(places[at]).sum(axis=1, keepdims=True) + known_squares - 2 * places[at] @ self.places.T
+            yield np.exp(np.sqrt(np.maximum(squares, 0)) * (-DESCRIPTOR_DECAY / self.typical))
 
 
 class Similarity:
@@ -95,11 +94,14 @@ class Similarity:
     def __call__(self, smiles: Sequence[str]) -> np.ndarray:
         total = np.zeros((len(smiles), self.count), np.float32)
         for share, part in self.parts:
-            alike = part(smiles)
-            total += np.multiply(alike, share, out=alike)
+            for at, strip in zip(_runs(len(smiles), STRIP_ROWS), part.strips(smiles), strict=True):
+                total[at] += share * strip
         return total
 
     def blocks(self, smiles: Sequence[str]) -> list[Sequence[str]]:
         """These strings in runs short enough for their similarities to fit in memory."""
-        step = max(BLOCK_CELLS // self.count, 1)
-        return [smiles[start : start + step] for start in range(0, len(smiles), step)]
+        return [smiles[at] for at in _runs(len(smiles), max(BLOCK_CELLS // self.count, 1))]
+
+
+def _runs(count: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, count, length)]
