@@ -2,6 +2,7 @@ competition: pawpularity
 note: >-
   Scaled down: the pretrained nets see about 100 pixels for two epochs, with their lower layers frozen.
   The report calls its figures R², but ranks them as if they were RMSE / 100, so both are shown.
+data: {demo_rows: 100}
 folds: {count: 5}
 
 features:

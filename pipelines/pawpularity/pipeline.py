@@ -16,7 +16,7 @@ def _scaled_rmse(data: Data, prediction: Prediction) -> float:
     return get_metric("rmse")(data, prediction) / HIGHEST
 
 
-SCALED_RMSE = Metric("RMSE / 100", _scaled_rmse, greater_is_better=False)
+SCALED_RMSE = Metric("RMSE / 100", _scaled_rmse, greater_is_better=False, perfect=0.0)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from PIL import Image
 from toolkit import Constant, Data, InputError, get_metric, store
 from toolkit.models.vision import FineTuned, Resnet3d, SmallCnn
 from toolkit.neural import augmentation, loop
-from toolkit.neural.pictures import Slices
+from toolkit.neural.pictures import Slices, Volume
 from toolkit.settings import changed
 from toolkit.tuning import spaces
 
@@ -98,6 +98,13 @@ def test_padding_takes_no_part_in_pooling(pooling):
     pool, x = Slices(torch.nn.Flatten(), 4, pooling), -torch.rand(1, 1, 3, 1, 2, 2)
     padded = pool(x, torch.tensor([[[True, True, False]]]))
     torch.testing.assert_close(padded, pool(x[:, :, :2], torch.ones(1, 1, 2, dtype=torch.bool)))
+
+
+def test_volumes_are_convolved_in_full_precision_on_a_cpu():
+    net, x = Volume(torch.nn.Conv3d(2, 4, 3)), torch.rand(1, 2, 3, 1, 3, 3)
+    with torch.autocast("cpu", torch.bfloat16):
+        within = net(x, None)
+    assert torch.equal(within, net(x, None))
 
 
 def test_the_table_branch_answers_where_pictures_are_absent(pictures):

@@ -106,7 +106,8 @@ class Volume(nn.Module):
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
         volume = x.transpose(2, 3).flatten(1, 2)
-        return self.encoder(volume.contiguous(memory_format=torch.channels_last_3d)).float()
+        with torch.autocast("cpu", enabled=False):  # there, 3D convolutions in bfloat16 can give infinite gradients
+            return self.encoder(volume.contiguous(memory_format=torch.channels_last_3d)).float()
 
 
 class PictureNet(nn.Module):
