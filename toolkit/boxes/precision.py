@@ -102,7 +102,7 @@ def _free_hits(pairs: Pairs, ranks: np.ndarray, true_count: int) -> np.ndarray:
     return hits
 
 
-def _by_label(truth: pd.DataFrame, found: Prediction, hits: np.ndarray, precision: Callable[..., float]) -> pd.Series:
+def _by_label(truth: pd.DataFrame, found: Prediction, hits: np.ndarray, precision: Callable) -> pd.Series:
     counts = truth[LABEL].value_counts().sort_index()
     labels = counts.index.get_indexer(found[LABEL])
     values = [precision(hits[labels == number], count) for number, count in enumerate(counts)]

@@ -24,7 +24,7 @@ def stacked(images: Sequence[Image.Image]) -> Tensor:
     """(pictures, 3, height, width), with each in the top left corner."""
     pixels = np.zeros((len(images), max(i.height for i in images), max(i.width for i in images), 3), np.uint8)
     for place, image in zip(pixels, images, strict=True):
-        place[: image.height, : image.width] = image
+        place[: image.height, : image.width] = np.asarray(image)
     return torch.from_numpy(pixels).to(device()).permute(0, 3, 1, 2)
 
 
