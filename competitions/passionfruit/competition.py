@@ -23,7 +23,7 @@ from toolkit.submissions import read_submission, write_csv
 
 @dataclass
 class PassionFruit(Competition):
-    demo_rows: int = 120
+    demo_rows: int = 60
     least_side: NonNegativeFloat = 4
     """A true box with a side shorter than this is a slip of the mouse, and is left out."""
 

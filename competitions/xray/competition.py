@@ -27,7 +27,7 @@ OVERLAP = 0.4
 
 @dataclass
 class ChestXray(Competition):
-    demo_rows: int = 240
+    demo_rows: int = 160
     least_readers: PositiveInt = 1
     """How many of a picture's three radiologists must have drawn a finding for it to count."""
 

@@ -1,8 +1,8 @@
 competition: xray
 note: >-
-  Scaled down: the nets see 128 pixels rather than 256, for a few epochs rather than 20, and Faster R-CNN starts from an
+  Scaled down: the nets see 96 or 128 pixels rather than 256, for a few epochs rather than 20, and Faster R-CNN starts from an
   ImageNet ResNet-18 rather than from COCO weights. The classical models use the five folds, not a 70/30 split.
-data: {demo_rows: 150}
+data: {demo_rows: 100}
 folds: {count: 5}
 pipeline: {side: 256, pixels: 32}
 
@@ -19,11 +19,11 @@ models:
     width: 48
     hidden: 128
     regions: 24
-    epochs: 6
+    epochs: 5
     batch_size: 4
     learning_rate: 0.002
     augment: [flip, colour]
-  resnet18: {use: finetune, size: 128, epochs: 3, batch_size: 8, augment: [flip, colour]}
+  resnet18: {use: finetune, size: 96, epochs: 3, batch_size: 8, augment: [flip, colour]}
   pca_logistic: {use: logistic, features: pca}
   pca_svm: {use: svm, features: pca}
   pca_mlp: {use: mlp, features: pca}
