@@ -26,5 +26,5 @@ def _mean(sentences: int, data: Data, answers: Prediction) -> float:
     return float(best_jaccard(data, answers, sentences).mean())
 
 
-TOP_5 = Metric("top_5_TSS", partial(_mean, SENTENCES), kinds=("multilabel",))
-TOP_2 = Metric("top_2_TSS", partial(_mean, 2), kinds=("multilabel",))
+TOP_5 = Metric("top_5_TSS", partial(_mean, SENTENCES), kinds=("multilabel",), perfect=1.0)
+TOP_2 = Metric("top_2_TSS", partial(_mean, 2), kinds=("multilabel",), perfect=1.0)

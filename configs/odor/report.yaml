@@ -1,6 +1,6 @@
 competition: odor
 note: >-
-  Scaled down: Mordred's seven slowest families are left out; the forests have 30 and 50 trees, and the grid two points;
+  Scaled down: Mordred's seven slowest families are left out; the forests have 30 trees, and the grid two points;
   the other multiclass models see 40 principal components, and the SVM 2,500 rows.
 pipeline: {grouped_cv: false}
 
@@ -12,9 +12,10 @@ models:
   forest:
     use: forest
     features: mordred
-    n_estimators: 50
+    n_estimators: 30
+    max_features: 12
     nested: 2
-    space: {max_features: null, min_samples_leaf: [2, 6]}
+    space: {max_features: null, min_samples_leaf: [3, 8]}
   word_knn: {use: word_rows, features: components, model: {use: knn, n_neighbors: 50}}
   word_naive_bayes: {use: word_rows, features: components, model: naive_bayes}
   word_logistic: {use: word_rows, features: components, model: {use: logistic, max_iter: 40}}
@@ -30,7 +31,7 @@ decision: {use: top_words, size: 3}
 
 claims:
   - {what: Odor words, figure: words, claimed: 19, gap: The vocabulary has 109.}
-  - {what: Mordred descriptors, model: forest, detail: descriptors, claimed: "over 1,000", gap: There are 1613 in 2D.}
+  - {what: Mordred descriptors, model: word_forest, detail: descriptors, claimed: "over 1,000", gap: "All its 2D descriptors would be 1,613."}
   - what: Multiclass random forest, its one word
     model: word_forest
     metric: top_word

@@ -1,20 +1,26 @@
 import pickle
+import re
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+import yaml
 from rdkit import Chem, DataStructs
 from rdkit.Chem import rdFingerprintGenerator
 from sklearn.kernel_ridge import KernelRidge
 
+from pipelines.assembly import Assembly
+from pipelines.config import Config
 from toolkit import Constant, Data, Featured, InputError, get_metric, make_folds, store
 from toolkit.features import chemistry
 from toolkit.features.molecules import Descriptors, Fingerprints, TanimotoScores
 from toolkit.features.smiles import each_molecule, molecule_groups
 from toolkit.models import similarity, tanimoto
+from toolkit.models.base import details_of
 from toolkit.models.graphs import GraphAttention
 from toolkit.models.molecules import ParsedOnly
 from toolkit.models.similarity import Similarity
@@ -115,7 +121,7 @@ def test_learns_every_kind_of_task_and_gives_a_broken_smiles_the_prior(name, kin
     loss, parsed = get_metric("mse" if kind == "regression" else "logloss"), test.take(np.arange(2, len(test)))
     assert loss(parsed, prediction) < 0.7 * loss(parsed, prior)
     np.testing.assert_allclose(prediction[:2], prior[:2])
-    assert model.details_["unparsed SMILES"] == 2
+    assert details_of(model)["unparsed SMILES"] == 2
 
 
 @pytest.mark.parametrize("name", ["kernel", "neighbours", "graph"])
@@ -193,3 +199,15 @@ def test_each_molecule_is_worked_on_once_and_a_damaged_cache_is_rebuilt(tmp_path
 def test_a_slip_is_named(attempt, message):
     with pytest.raises(InputError, match=message):
         attempt()
+
+
+def test_the_manuals_examples_run():
+    page, names = (Path(__file__).parents[2] / "docs" / "molecules.md").read_text(), {}
+    settings, script = re.findall(r"^```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    exec(script, names)
+    models = Assembly(
+        Config(competition="odor", pipeline={"use": "pipelines.base:Pipeline"}, **yaml.safe_load(settings))
+    ).models
+    train, test = halves(table("multiclass", SMILES[::2]))
+    assert names["auc"] > 0.9
+    assert get_metric("auc")(test, models["trees"].fit(train).predict(test)) > 0.9

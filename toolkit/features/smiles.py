@@ -79,7 +79,7 @@ def count_unparsed(smiles: Sequence[str], column: str) -> dict[str, Any]:
     failed = np.asarray(smiles, object)[~parses(smiles)]
     if 2 * len(failed) > len(smiles):
         raise InputError(f"Most of {column!r} is not SMILES, such as {listing(failed, 3)}. Name the right `column`.")
-    return {"unparsed SMILES": len(failed)}
+    return {"unparsed SMILES": len(failed)} if len(failed) else {}  # or an inner 0 would hide a wrapper's count
 
 
 def molecule_groups(smiles: Sequence[str]) -> list[str]:
