@@ -12,6 +12,8 @@ from toolkit.data import Data, Task
 from toolkit.errors import InputError, listing
 from toolkit.fingerprint import fingerprint
 from toolkit.media.folders import absence_note, case_folders
+from toolkit.metrics.catalogue import get_metric
+from toolkit.permutation import permutation_test
 from toolkit.reading.download import Download
 from toolkit.reading.tables import read_table, rows_for
 
@@ -62,6 +64,8 @@ class Mgmt(Competition):
             notes += absence_note(media.bfill(axis=1).iloc[:, 0], f"MRI scan in {side}/")
             if self.features:
                 notes += absence_note(rows.bfill(axis=1).iloc[:, 0], f"row for {side} in {Path(self.features).name}")
+        for folder in self.pictures.values():
+            notes += _selection_note(_place(download, folder), train)
         return notes
 
     def _inputs(self, download: Download, side: str, ids: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -108,10 +112,29 @@ def _own_table(path: Path) -> pd.DataFrame:
     return _by_case(read_table(path, key=key, numbers=names), path)[names].add_prefix(OWN)
 
 
+def _picture_cases(folder: Path) -> pd.Index:
+    return pd.Index([file.name.partition("_")[0] for file in folder.glob("[!.]*_*")], dtype="str")
+
+
 def _pictures(folder: Path, ids: pd.Index) -> pd.Series:
     """A pattern for each case's files."""
-    cases = pd.Index(sorted({file.name.partition("_")[0] for file in folder.glob("[!.]*_*")}), dtype="str")
+    cases = _picture_cases(folder).unique()
     return pd.Series([str(folder / f"{case}_*") for case in cases], _padded(cases), "str").reindex(ids)
+
+
+def _selection_note(folder: Path, train: Data) -> list[str]:
+    """Slices that someone chose while knowing the labels can give those away, and their count often shows it."""
+    counts = _padded(_picture_cases(folder)).value_counts().reindex(train.ids).dropna()
+    pictured = train.take(train.ids.isin(counts.index))
+    if pictured.labels[TARGET].nunique() < 2:
+        return []
+    chance = permutation_test(pictured, pictured.align(counts.to_numpy()), get_metric("auc"), out_of_fold=False)
+    if chance.shuffled.min() <= chance.score <= chance.shuffled.max():
+        return []
+    return [
+        f"Do not trust this score: the number of a case's pictures in {folder.name} gives an AUC of "
+        f"{max(chance.score, 1 - chance.score):.2f} by itself, so they were chosen differently for the two labels."
+    ]
 
 
 COMPETITION = Mgmt

@@ -44,7 +44,8 @@ def verdict(solution: Solution, chance: Chance) -> str:
     )
     if chance.p_value > SIGNIFICANCE:
         return f"This result is no better than a coin: {evidence}"
-    return f"This result beats a coin: {evidence} If it is the best of many that you tried, it may still be luck."
+    doubts = "It may still be the luckiest of many tries, or a bias in how the cases or slices were chosen."
+    return f"This result beats a coin: {evidence} {doubts}"
 
 
 def label_scores(run: Run) -> dict[str, float]:

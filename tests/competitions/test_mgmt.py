@@ -53,3 +53,18 @@ def test_bad_tables_are_named(download, content, message):
         (download.root / "mine.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         Mgmt(features="mine.csv").train(download)
+
+
+@pytest.mark.parametrize("biased", [False, True])
+def test_pictures_chosen_by_label_are_called_out(download, biased):
+    labels = "".join(f"{case},{case % 2}\n" for case in range(40))
+    (download.root / "train_labels.csv").write_text("BraTS21ID,MGMT_value\n" + labels)
+    (folder := download.root / "slices").mkdir()
+    for case in range(40):
+        for number in range(1 + case % 3 + 3 * (biased and case % 2 == 0)):
+            (folder / f"{case}_{number}.jpg").touch()
+    competition = Mgmt(pictures={"T1wCE": "slices"})
+    train = competition.train(download)
+    assert train.media["T1wCE"]["00007"] == str(folder / "7_*")
+    notes = competition.notes(download, train, competition.test(download, TASK))
+    assert any("gives an AUC of 1.00 by itself" in note for note in notes) == biased
