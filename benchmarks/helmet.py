@@ -34,8 +34,10 @@ from toolkit.store import caching_in, shared
 from toolkit.tracking import Tracker
 
 DETECTOR = Detector(
-    size=1280, crop=160, stride=4, deepest=16, width=48, depth=1, windows=8, epochs=20, learning_rate=2e-3
+    size=1280, crop=160, stride=4, deepest=16, width=48, depth=1, windows=8, epochs=10, learning_rate=2e-3
 )
+EVERY = 4
+"""The detector sees one frame in this many."""
 
 
 def naming(download: str | None = None) -> None:
@@ -63,10 +65,11 @@ def clips(download: str, out: str) -> None:
     for video in truth.index.unique():
         path, own = str(root / "clips" / f"{video}.mp4"), truth.loc[[video]]
         with caching_in(cache):
-            found = shared((run.folders, path), lambda: footage.detect(run.fits[0].model(), path))  # noqa: B023
-        by_frame = [boxes.set_axis(boxes[FRAME]).assign(label="helmet") for boxes in (own, found)]
+            found = shared((run.folders, path), lambda: footage.detect(run.fits[0].model(), path, EVERY))  # noqa: B023
+        seen = own[(own[FRAME] - 1) % EVERY == 0]
+        by_frame = [boxes.set_axis(boxes[FRAME]).assign(label="helmet") for boxes in (seen, found)]
         print(video, *(f"AP {voc_precisions(*by_frame, least).mean():.3f} at IoU {least};" for least in (0.35, 0.5)))
-        sure = found[found[SCORE] >= 0.4]
+        sure = found[found[SCORE] >= 0.3]
         for name, boxes in (("true", own), ("detected", sure.set_axis([video] * len(sure)))):
             tracked[name, video] = _track(name, boxes, own, path)
     for name in ("true", "detected"):
@@ -87,7 +90,8 @@ def _chained(boxes: pd.DataFrame, least: float) -> np.ndarray:
     corners, numbers, before = corners_of(boxes), np.arange(len(boxes)), np.array([], int)
     for now in boxes.groupby(FRAME).indices.values():
         old, new = linear_sum_assignment(overlaps := iou(corners[before], corners[now]), maximize=True)
-        numbers[now[new[kept := overlaps[old, new] >= least]]] = numbers[before[old[kept]]]
+        kept = overlaps[old, new] >= least
+        numbers[now[new[kept]]] = numbers[before[old[kept]]]
         before = now
     return numbers
 

@@ -78,7 +78,7 @@ class Tracks:
         return numbers
 
     def _predict(self, frame: float) -> None:
-        step, live = frame - self.frame, self.frame - self.seen < self.tracker.patience
+        step, live = frame - self.frame, frame - self.seen <= self.tracker.patience
         self.frame, self.number, self.seen, self.look = frame, self.number[live], self.seen[live], self.look[live]
         motion = np.array([[1, step], [0, 1]])
         noise = self.tracker.motion_noise**2 * np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])

@@ -68,5 +68,5 @@ def _share_named(data: Data, prediction: Prediction) -> float:
     return accuracy(data.labels, prediction, impact_weight=1)
 
 
-WEIGHTED_ACCURACY = Metric("weighted_accuracy", _weighted_accuracy)
-SHARE_NAMED = Metric("share_named", _share_named)
+WEIGHTED_ACCURACY = Metric("weighted_accuracy", _weighted_accuracy, perfect=1.0)
+SHARE_NAMED = Metric("share_named", _share_named, perfect=1.0)

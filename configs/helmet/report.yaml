@@ -1,8 +1,8 @@
 competition: helmet
 note: >-
-  Scaled down: the detectors are small, train briefly, and see one frame in 12. The tracker's noises get 3 trials in
+  Scaled down: the detectors are small, train briefly, and see one frame in 20. The tracker's noises get 3 trials in
   each fold, on the supplied boxes. The report did not say how tracks got their names; here each takes a vote.
-data: {demo_frames: 120}
+data: {demo_frames: 81}
 folds: {count: 2}
 
 models:
@@ -19,7 +19,7 @@ models:
     nested: null
     views: [Endzone]
     frames_per_video: 6
-    detect_every: 12
+    detect_every: 20
     model: &detector
       use: detector
       size: 1280

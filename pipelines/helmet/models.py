@@ -45,7 +45,7 @@ class Helmets(Naming):
 
     space: ClassVar = {
         **{f"tracker.{name}": entry for name, entry in Tracker.space.items()},
-        "paths.box_worth": {"low": 2.0, "high": 9.0},
+        "paths.box_worth": {"low": 4.0, "high": 10.0},
         "paths.switch_cost": {"low": 0.0, "high": 5.0},
         "team_weight": {"low": 0.0, "high": 6.0},
     }

@@ -5,7 +5,6 @@ An offset is complex, in yards: across the picture, and down it. Costs are negat
 
 import numpy as np
 
-from competitions.helmet.columns import FIELD_LENGTH, FIELD_WIDTH
 from pipelines.helmet.camera import Camera
 from pipelines.helmet.scene import Posture, Scene
 
@@ -42,9 +41,3 @@ def drift(seconds: np.ndarray) -> np.ndarray:
 
 def change_cost(change: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     return _student(change, drift(seconds), 1.3 * drift(seconds))
-
-
-def out_of_bounds(scene: Scene, camera: Camera) -> np.ndarray:
-    """Yards by which each box is beyond the edge of the field."""
-    spots = camera.take(scene.step).locate(scene.centre)
-    return np.abs(spots - (spots.real.clip(0, FIELD_LENGTH) + 1j * spots.imag.clip(0, FIELD_WIDTH)))

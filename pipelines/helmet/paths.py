@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
 from scipy import sparse
 from scipy.optimize import linprog
 
@@ -32,14 +33,15 @@ class Arcs(NamedTuple):
 
 @dataclass
 class Paths:
-    box_worth: float = 4.5
+    box_worth: PositiveFloat = 6.0
     """What a path earns for a sure box."""
-    doubt_cost: float = 1.5
+    doubt_cost: NonNegativeFloat = 2.0
     """What that loses for each factor of e by which a box is less sure."""
-    offset_weight: float = 1.0
-    switch_cost: float = 1.5
+    offset_weight: PositiveFloat = 0.7
+    """Of the offsets themselves, beside their changes."""
+    switch_cost: NonNegativeFloat = 1.5
     """For leaving one track for another."""
-    loss_cost: float = 5.0
+    loss_cost: PositiveFloat = 4.0
     """For a player to go out of sight, and again to come back."""
 
     def choose(self, scene: Scene, offsets: np.ndarray, evidence: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from competitions.helmet.columns import FRAME_RATE, HIT, IMPACT, VIDEO
 from competitions.helmet.scoring import SHARE_NAMED, impact_f1
 from competitions.helmet.submission import impact_lines
 from pipelines.base import Pipeline
+from pipelines.detection import DetectionPipeline
 from pipelines.helmet.annotation import annotated
 from pipelines.helmet.collisions import LEAST_IMPACTS, Impacts, rule_hits
 from pipelines.helmet.models import combine
@@ -29,7 +30,7 @@ class HelmetPipeline(Pipeline):
     annotate: NonNegativeInt = 0
     """How many of the test videos to write again, with names and impacts drawn on them."""
 
-    models: ClassVar = {
+    models: ClassVar = DetectionPipeline.models | {
         "helmets": "pipelines.helmet.models:Helmets",
         "constant": "pipelines.helmet.models:Placeholder",
     }

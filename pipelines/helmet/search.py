@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from competitions.helmet.columns import FIELD_LENGTH, FIELD_WIDTH
-from pipelines.helmet.camera import Camera, in_picture
+from pipelines.helmet.camera import CENTRE, Camera, in_picture
 from pipelines.helmet.scene import SIZE_DOUBT, Posture, Scene
 
 ANCHORS, BEAM, FRESH_EVERY = 3, 8, 3
@@ -52,10 +52,9 @@ class Step:
 
     def search(self, seats: np.ndarray, heights: np.ndarray, keep: int, reach: float) -> Guesses:
         """The best `keep` poses for each of these seats in turn. Matches are expected within `reach` yards."""
-        middle = np.average(self.centre, weights=self.trust)
-        anchors = self.centre[
-            np.argsort(np.abs(self.centre - middle) / self.trust**2, kind="stable")[: 2 * ANCHORS : 2]
-        ]
+        # The operator keeps the play in the middle of the picture, and the bench at its edge.
+        central = np.argsort(np.abs(self.centre - CENTRE) / self.trust**2, kind="stable")
+        anchors = self.centre[central[: 2 * ANCHORS : 2]]
         seat, anchor, player = np.indices((len(seats), len(anchors), len(self.spots))).reshape(3, -1, 1)
         camera = Camera(seats[seat], heights[seat], self.spots[player], np.full(seat.shape, self.scale))
         camera = camera.moved(camera.project(self.spots[player], self.heights[player])[0], anchors[anchor])
