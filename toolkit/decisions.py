@@ -15,9 +15,10 @@ from toolkit.errors import InputError
 from toolkit.folds import Folds
 from toolkit.metrics import confusion
 from toolkit.metrics.metric import Metric
-from toolkit.sweeps import best_cuts, best_threshold
+from toolkit.sweeps import best_cuts, best_shared_threshold, best_threshold
 
 GRID_POINTS = 40
+COUNT_ERRORS = ("hamming", "subset_accuracy", "zero_one", "accuracy")
 
 
 @dataclass
@@ -147,20 +148,19 @@ class LabelThresholds(Decision):
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         if data.task.kind != "multilabel":
             raise InputError("Label thresholds need a multilabel task. For two classes, use threshold.")
-        goal = (
-            confusion.accuracy
-            if metric.name in ("hamming", "subset_accuracy", "zero_one", "accuracy")
-            else confusion.f1
-        )
+        goal = confusion.accuracy if metric.name in COUNT_ERRORS else confusion.f1
         y, scores = np.ascontiguousarray(data.y.T > 0), np.ascontiguousarray(data.align(prediction).to_numpy().T)
-        self.shared_ = best_threshold(
-            y.ravel(), scores.ravel(), goal, None if data.w is None else np.tile(data.w, len(y))
-        )
+        positives = y.sum(axis=1)
+        if metric.name in ("f1_weighted", "f1_macro"):
+            worth = positives if metric.name == "f1_weighted" else np.ones(len(y))
+            self.shared_ = best_shared_threshold(y, scores, worth, data.w)
+        else:
+            pooled_weights = None if data.w is None else np.tile(data.w, len(y))
+            self.shared_ = best_threshold(y.ravel(), scores.ravel(), goal, pooled_weights)
         if np.isinf(self.shrink):
             self.thresholds_ = np.full(len(y), self.shared_)
             return self
         own = np.array([best_threshold(*label, goal, data.w) for label in zip(y, scores, strict=True)])
-        positives = y.sum(axis=1)
         self.thresholds_ = self.shared_ + confusion.ratio(positives, positives + self.shrink) * (own - self.shared_)
         return self
 

@@ -7,7 +7,7 @@ import numpy as np
 from toolkit.metrics import confusion
 
 Goal = Callable[[np.ndarray], np.ndarray]
-MOST_CANDIDATES, MOST_PASSES = 2000, 10
+MOST_CANDIDATES, SHARED_CANDIDATES, MOST_PASSES = 2000, 200, 10
 
 
 def _weight_below(scores: np.ndarray, w: np.ndarray | None, limits: np.ndarray) -> np.ndarray:
@@ -39,6 +39,16 @@ def best_threshold(y: np.ndarray, scores: np.ndarray, goal: Goal = confusion.f1,
     if np.isinf(lowest) or np.isinf(highest_rejected):
         return float(highest_rejected if np.isinf(lowest) else np.nextafter(lowest, -np.inf, dtype=scores.dtype))
     return (float(lowest) + float(highest_rejected)) / 2
+
+
+def best_shared_threshold(y: np.ndarray, scores: np.ndarray, worth: np.ndarray, w: np.ndarray | None = None) -> float:
+    """One threshold for all labels, which lie along the first axis, for the best mean of their F1s by `worth`."""
+    if not y.any():
+        return float(scores.max())
+    limits = np.append(np.quantile(scores[y], np.linspace(0, 1, SHARED_CANDIDATES), method="lower"), np.inf)
+    rejected = np.array([_counts_below(true, own, w, limits, 2) for true, own in zip(y, scores, strict=True)], float)
+    f1 = confusion.f1(np.stack([rejected, rejected[:, -1:] - rejected], axis=-1))
+    return float(np.nextafter(scores.dtype.type(limits[np.argmax(worth @ f1)]), -np.inf))
 
 
 def best_cuts(

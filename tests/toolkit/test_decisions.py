@@ -66,3 +66,12 @@ def test_a_folds_labels_do_not_choose_its_own_threshold():
     before, now = (tk.cross_fit(tk.Threshold(), one, folds, data.align(scores), f1) for one in (data, flipped))
     assert before.iloc[valid].equals(now.iloc[valid])
     assert not before.equals(now)
+
+
+@pytest.mark.parametrize("average", ["micro", "macro", "weighted"])
+def test_the_shared_threshold_is_the_best_for_the_metric_in_use(average):
+    rng = np.random.default_rng(0)
+    scores = rng.beta([8, 1, 1, 1], [2, 9, 20, 40], (400, 4))
+    data, metric = Data.of(scores, (rng.random(scores.shape) < scores).astype(int)), get_metric(f"f1_{average}")
+    best = max(metric(data, (scores > limit) * 1.0) for limit in np.linspace(0, 1, 100))
+    assert decided_score(tk.LabelThresholds(shrink=np.inf), data, scores, metric) >= best - 0.005
