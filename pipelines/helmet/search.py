@@ -13,7 +13,7 @@ from pipelines.helmet.camera import CENTRE, Camera, in_picture
 from pipelines.helmet.scene import SIZE_DOUBT, Posture, Scene
 
 ANCHORS, BEAM, FRESH_EVERY = 3, 8, 3
-MOST_BOXES = 40
+MOST_BOXES = 50
 UNSEEN_COST = 0.3
 """A match earns up to 1. This is lost for each player whom a guess puts in the picture, matched or not."""
 JUMP_COST, MOST_JUMP_COST = 1.5, 12.0
@@ -45,16 +45,16 @@ class Step:
 
     def __init__(self, scene: Scene, step: int, posture: Posture) -> None:
         boxes = scene.boxes[step]
-        boxes = boxes[np.argsort(-scene.trust[boxes], kind="stable")[:MOST_BOXES]]
+        # The operator keeps the play in the middle of the picture and the bench at its edge, so central boxes go first.
+        remoteness = (np.abs(scene.centre[boxes] - CENTRE) + scene.size[boxes]) / scene.trust[boxes] ** 4
+        boxes = boxes[np.argsort(remoteness, kind="stable")[:MOST_BOXES]]
         self.centre, self.trust, self.track = scene.centre[boxes], scene.trust[boxes] ** 2, scene.track[boxes]
         self.scale = scene.scale[step]
         self.spots, self.heights = scene.players.take(step).helmets(posture)
 
     def search(self, seats: np.ndarray, heights: np.ndarray, keep: int, reach: float) -> Guesses:
         """The best `keep` poses for each of these seats in turn. Matches are expected within `reach` yards."""
-        # The operator keeps the play in the middle of the picture, and the bench at its edge.
-        central = np.argsort(np.abs(self.centre - CENTRE) / self.trust**2, kind="stable")
-        anchors = self.centre[central[: 2 * ANCHORS : 2]]
+        anchors = self.centre[: 2 * ANCHORS : 2]
         seat, anchor, player = np.indices((len(seats), len(anchors), len(self.spots))).reshape(3, -1, 1)
         camera = Camera(seats[seat], heights[seat], self.spots[player], np.full(seat.shape, self.scale))
         camera = camera.moved(camera.project(self.spots[player], self.heights[player])[0], anchors[anchor])
