@@ -60,6 +60,11 @@ class Images(Competition):
     def demo(self, folder: Path) -> None:
         write_demo(folder, self.demo_rows, self.demo_seed)
 
+    def notes(self, download: Download, train: Data, test: Data) -> list[str]:
+        classes = pd.Series(train.task.classes, dtype="str")
+        twins = classes[classes.str.normalize("NFKC").str.casefold().duplicated(keep=False)]
+        return [f"{listing(twins)} count as different classes. If they are not, spell them alike."] * bool(len(twins))
+
     def sample(self, download: Download, task: Task) -> pd.DataFrame:
         return self._form(download, task).frame
 

@@ -15,6 +15,8 @@ def default_targets(path: Path, candidates: pd.Index, sample: pd.DataFrame | Non
     asked = set() if sample is None else set(sample.columns[1:].str.casefold())
     if targets := [name for name in candidates if name.casefold() in asked or len(candidates) == 1]:
         return targets
+    if candidates.empty:
+        raise InputError(f"{path.name} has no column for the label. Add one, or name another table in data.labels.")
     raise InputError(f"{path.name}: say which column holds the label with data.target. It has {listing(candidates)}.")
 
 

@@ -19,7 +19,8 @@ models:
   resnet_with_flags: {<<: *resnet, table: *flags, hidden: 64}
   efficientnet: &efficientnet {<<: *resnet, backbone: efficientnet_b0.ra_in1k, frozen: 0.7}
   efficientnet_with_flags: {<<: *efficientnet, table: *flags, hidden: 64}
-  transformer: {<<: *resnet, backbone: vit_small_patch14_dinov2.lvd142m, size: 98, backbone_rate: 0.05}
+  transformer:
+    {<<: *resnet, backbone: vit_small_patch14_dinov2.lvd142m, size: 98, learning_rate: 3e-4, backbone_rate: 0.1, loss: bce}
 
 blend: {models: [resnet_with_flags]}
 

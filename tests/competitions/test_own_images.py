@@ -87,6 +87,12 @@ def test_one_folder_with_a_file_column_groups_and_features(download):
     assert submitted(rules, files) == ["key,label", "d,y"]
 
 
+def test_classes_that_differ_only_in_case_are_pointed_out(download):
+    train = Images().train(files := download(THREE + "04,Cat\n"))
+    assert "'Cat', 'cat' count as different classes" in Images().notes(files, train, train)[0]
+    assert Images().notes(files, Images().train(download(THREE)), train) == []
+
+
 def test_nothing_to_predict_is_an_error(download):
     with pytest.raises(InputError, match="nothing to predict"):
         submitted(Images(), download(THREE, ["photos/01.jpg"]))
