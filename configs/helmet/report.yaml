@@ -11,12 +11,12 @@ models:
     pooling: votes
     team_weight: 0
     least_score: 0.4
+  deep_sort_tuned:
+    <<: *sort
     nested: 3
     space: {paths.box_worth: null, paths.switch_cost: null, team_weight: null}
-    impact_videos: 0
   one_stage: &detected
     <<: *sort
-    nested: null
     views: [Endzone]
     frames_per_video: 6
     detect_every: 20
@@ -51,6 +51,9 @@ claims:
     model: two_stage
     claimed: slower
     gap: The report chose one stage for speed, and gave no score. Compare the fit seconds.
-  - {what: "Deep SORT, noises tuned", model: deep_sort, claimed: no figure, gap: Ours is on the supplied boxes.}
-  - {what: Collisions by overlap while closing (F1), figure: "impact F1, by rule", claimed: no figure, gap: The report did not score its rule.}
+  - {what: "Deep SORT, noises tuned", model: deep_sort_tuned, claimed: no figure, gap: Ours is on the supplied boxes.}
+  - what: Collisions by overlap while closing, F1
+    figure: impact F1, by rule
+    claimed: no figure
+    gap: The report did not score its rule. Ours is the 2020 competition's F1.
   - {what: Typical helmet area in pixels, figure: median helmet area, claimed: 150, gap: "Ours is the median of the labels at hand, and depends on their zoom."}

@@ -14,15 +14,20 @@ from pipelines.base import Pipeline
 from pipelines.detection import DetectionPipeline
 from pipelines.helmet.annotation import annotated
 from pipelines.helmet.collisions import LEAST_IMPACTS, Impacts, rule_hits
-from pipelines.helmet.models import combine
+from pipelines.helmet.models import Helmets, combine
 from pipelines.solving import Solution
 from toolkit.boxes.frames import corners_of
 from toolkit.boxes.overlap import area
-from toolkit.data import Prediction
+from toolkit.data import Data, Prediction
 from toolkit.decisions import cross_fit
 from toolkit.media.video import write_video
+from toolkit.models.base import Model, layers
 from toolkit.reporting.parts import Plot
 from toolkit.submissions import write_csv
+from toolkit.tuning.nested import Tuned
+
+LEAST_GAMES_TO_TUNE = 4
+"""Two on each side of a fold."""
 
 
 @dataclass
@@ -40,6 +45,12 @@ class HelmetPipeline(Pipeline):
     }
     metrics: ClassVar = {"share_named": "competitions.helmet.scoring:SHARE_NAMED"}
     combine = staticmethod(combine)
+
+    def lacks(self, model: Model, data: Data) -> str:
+        if data.media is None and any(isinstance(layer, Helmets) and layer.model for layer in layers(model)):
+            return "videos"
+        is_scarce = isinstance(model, Tuned) and data.rows["gameKey"].nunique() < LEAST_GAMES_TO_TUNE
+        return "enough games to tune on" if is_scarce else ""
 
     def notes(self, solution: Solution) -> list[str]:
         is_scarce = solution.train.labels[IMPACT].sum() < LEAST_IMPACTS
