@@ -44,7 +44,7 @@ claims:
   - what: Faster R-CNN, CV mAP at IoU 0.5
     metric: voc_map_50
     claimed: 0.64
-    gap: The report's CV was three times its score on the board, so it cannot have measured the competition's task.
+    gap: The report's CV was three times its score on the board, and it did not say why. Ours counts each lesion once.
   - what: Faster R-CNN, the competition's mAP
     claimed: 0.21
     gap: The report's is on the leaderboard, whose labels are a consensus of five readers.
