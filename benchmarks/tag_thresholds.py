@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from competitions.music.tree import CATEGORY, TREE
 from pipelines.music.baselines import OwnScores
 from pipelines.music.logistic import TagLogistic
+from pipelines.music.thresholds import HalfF1, SharedThreshold, TagThresholds
 from toolkit import Data, Estimator, Kernel, LabelThresholds, get_metric, make_folds, read_table
 from toolkit.decisions import Decision
 from toolkit.models.base import Model
@@ -30,19 +31,20 @@ TAGGERS = {
 }
 SHARED = "scores, one shared threshold"
 METHODS: dict[str, tuple[Model, Decision]] = {
-    "scores, at 0.5": (OwnScores(), LabelThresholds()),
-    SHARED: (OwnScores(), LabelThresholds(float("inf"))),
-    "scores, each tag's best threshold": (OwnScores(), LabelThresholds(0)),
-    "scores, shrunk thresholds": (OwnScores(), LabelThresholds()),
-    "tag_logistic, one shared threshold": (TagLogistic(steps=10), LabelThresholds(float("inf"))),
-    "tag_logistic, shrunk thresholds": (TagLogistic(steps=10), LabelThresholds()),
+    "scores, at 0.5": (OwnScores(), TagThresholds()),
+    SHARED: (OwnScores(), SharedThreshold()),
+    "scores, each tag's best threshold": (OwnScores(), LabelThresholds(shrink=0)),
+    "scores, half_f1": (OwnScores(), HalfF1()),
+    "tag_logistic, one shared threshold": (TagLogistic(), SharedThreshold()),
+    "tag_logistic, each tag's best threshold": (TagLogistic(), LabelThresholds(shrink=0)),
+    "tag_logistic, half_f1": (TagLogistic(), HalfF1()),
 }
 
 
 def category_of(tag: str) -> str:
     """CAL500's names start with their kind, and those of absent qualities with NOT."""
-    kind = re.match(r"(NOT-)?(Genre-Best|Genre|Instrument|Song|Usage|Vocals)?", tag)
-    return f"any {kind.group() if kind and kind.group(2) else 'NOT-Emotion' if tag.startswith('NOT') else 'Emotion'}"
+    kind = re.match(r"(NOT-)?(Genre-Best|Genre|Instrument|Song|Usage|Vocals|Emotion)", tag)
+    return f"any {kind.group() if kind else 'Emotion'}"
 
 
 def out_of_fold(model: Model, train: Data, held: Data) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -61,8 +63,7 @@ def answers(tagger: Model, audio: Data, tags: Data, train: np.ndarray, valid: np
     for name, (model, decision) in METHODS.items():
         if (kind := type(model)) not in chances:
             chances[kind] = out_of_fold(model, known, held)
-        if not name.endswith("0.5"):
-            decision.fit(known, chances[kind][0], F1)
+        decision.fit(known, chances[kind][0], F1)
         found[name] = decision.decide(held, chances[kind][1])
     return found
 

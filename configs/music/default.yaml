@@ -7,4 +7,4 @@ models:
   dense: {use: dense, features: [logits], epochs: 4, width: 256, depth: 1, learning_rate: 0.005}
 
 blend: {metric: logloss}
-decision: label_thresholds
+decision: half_f1

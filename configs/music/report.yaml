@@ -15,7 +15,7 @@ models:
   logistic: &plain {use: tag_logistic, logits: false, own: 0.1, category: 0.1, siblings: 0.1, others: 0.1}
   logistic_tuned: {<<: *plain, nested: 4, space: {category: null, siblings: null, own: {low: 0.1, high: 3.0, log: true}}}
   naive_bayes: {use: naive_bayes}
-  powerset: {use: powerset, hard: true, features: [{use: sample, rows: 500}], model: {use: logistic, max_iter: 30}}
+  powerset: {use: powerset, hard: true, features: [{use: sample, rows: 500}], model: {use: ridge, alpha: 100}}
   chain: {use: chain, model: {use: logistic, C: 0.01, tol: 0.003}}
   own_score: {use: tag_logistic, logits: false, own: 10, category: 0, siblings: 0, others: 0}
   categories: {<<: *plain, features: categories}
@@ -31,10 +31,10 @@ decision: grid_thresholds
 # A claim that names the metric is scored at a threshold of 0.5, and the others with cross-fitted thresholds.
 claims:
   - {what: "One-against-rest logistic regression, board", model: logistic, claimed: 0.37, <<: &half {metric: f1_weighted, gap: "Ours is CV on fewer tracks, at a threshold of 0.5."}}
-  - {what: "The same, tuned, local", model: logistic_tuned, claimed: 0.528, gap: "Ours is cross-fitted. The report's board score shows that its local one was not."}
+  - {what: "The same, tuned, local", model: logistic_tuned, claimed: 0.528, gap: "Ours is cross-fitted. The report's board score suggests that its local one was not."}
   - {what: "The same, tuned, board", model: logistic_tuned, claimed: 0.397, <<: *half}
   - {what: Gaussian naive Bayes, model: naive_bayes, claimed: tried, <<: *half}
-  - {what: "Label powerset, local", model: powerset, claimed: 0.233, metric: f1_weighted, gap: Nearly every track has a set of tags of its own.}
+  - {what: "Label powerset, local", model: powerset, claimed: 0.233, metric: f1_weighted, gap: "With 248 tags, few of 500 tracks share a set."}
   - {what: "Classifier chains, local", model: chain, claimed: 0.358, <<: *half}
   - {what: "Classifier chains, board", model: chain, claimed: 0.30, <<: *half}
   - {what: A model for each tag on its own score, model: own_score, claimed: 0.37, <<: *half}
@@ -42,7 +42,7 @@ claims:
   - {what: "A logistic layer on the 248 scores, board", model: logistic_layer, claimed: 0.41, <<: *half}
   - {what: "A three-neuron net for each tag, board", model: tag_nets, claimed: 0.44, <<: *half}
   - {what: One net for each class, model: class_nets, claimed: 0.45, <<: *half}
-  - {what: Random forest, model: forest, claimed: 0.3632, <<: *half}
-  - {what: "Random forest, a threshold for each tag", model: forest, claimed: 0.4565, gap: &small "Ours is a far smaller forest, with cross-fitted thresholds."}
+  - {what: Random forest, model: forest, claimed: 0.3632, metric: f1_weighted, gap: &small "Ours is one small forest on few tracks, so few of its splits concern any one tag."}
+  - {what: "Random forest, a threshold for each tag", model: forest, claimed: 0.4565, gap: *small}
   - {what: "Tuned forest with thresholds, local", model: forest_tuned, claimed: 0.465, gap: *small}
   - {what: "Tuned forest with thresholds, board", model: forest_tuned, claimed: 0.45, gap: *small}

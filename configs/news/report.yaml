@@ -63,13 +63,15 @@ claims:
   - what: CNN on one split
     model: cnn_brief
     claimed: 0.204
-    gap: A net that is trained briefly says little but POLITICS, which is 19% of the real articles.
+    gap: Ours has five slow epochs. With two it says little but POLITICS, which is 19% of the real articles.
   - {what: "CNN under CV", model: cnn, claimed: 0.782, gap: "Ours is a new net for each fold, trained in full."}
   - what: CNN under CV, if one net is trained on through ten folds (a leak)
     model: cnn_carried_over
     detail: accuracy as seen
     claimed: 0.782
-    gap: The brief training above, ten times over. Its row among the models is the same net on unseen articles.
+    gap: >-
+      The five epochs above, ten times over. The figure rises with the epochs, and five were chosen as fitting the claim.
+      Its row among the models is the same net on unseen articles.
   - what: CNN under CV, if sentences are split in place of articles (a leak)
     model: cnn_by_sentence
     detail: accuracy as seen

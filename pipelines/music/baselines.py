@@ -3,16 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
 from competitions.music.tree import CLASS, TREE
 from toolkit.data import Data, Prediction, Task
-from toolkit.decisions import Decision
 from toolkit.features.step import numbers_of
-from toolkit.metrics.confusion import ratio
-from toolkit.metrics.metric import Metric
 from toolkit.models.nets import Net
 from toolkit.models.wrappers import Wrapper
 
@@ -54,24 +50,3 @@ class TagNets(Net):
         from pipelines.music.layers import SeparateNets
 
         return SeparateNets(inputs, self.width, start)
-
-
-@dataclass
-class GridThresholds(Decision):
-    """The report's search for each tag's best F1: in steps of 0.1, and then of 0.01 about the best of those."""
-
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
-        y, scores = data.y > 0, data.align(prediction).to_numpy()
-
-        def f1(thresholds: np.ndarray) -> np.ndarray:
-            guess = scores > thresholds
-            return ratio(2 * (guess & y).sum(axis=0), guess.sum(axis=0) + y.sum(axis=0))
-
-        self.thresholds_ = np.full(y.shape[1], 0.5)
-        for step, reach in ((0.1, 4), (0.01, 9)):
-            moves = step * np.array(sorted(range(-reach, reach + 1), key=abs))  # the nearest wins a tie
-            self.thresholds_ += moves[np.argmax([f1(self.thresholds_ + move) for move in moves], axis=0)]
-        return self
-
-    def decide(self, data: Data, prediction: Prediction) -> Prediction:
-        return data.align((data.align(prediction) > getattr(self, "thresholds_", 0.5)).astype(np.int8))

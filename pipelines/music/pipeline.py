@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from pipelines.base import Pipeline
 from pipelines.music.baselines import OwnScores
+from pipelines.music.thresholds import SharedThreshold
 from pipelines.solving import Solution
-from toolkit.decisions import LabelThresholds, cross_fit
+from toolkit.decisions import cross_fit
 from toolkit.reporting.parts import Plot
 
 
@@ -19,14 +20,18 @@ class MusicPipeline(Pipeline):
         "tag_nets": "pipelines.music.baselines:TagNets",
     }
     steps: ClassVar = {"logits": "pipelines.music.logistic:Logits"}
-    decisions: ClassVar = {"grid_thresholds": "pipelines.music.baselines:GridThresholds"}
+    decisions: ClassVar = {
+        "half_f1": "pipelines.music.thresholds:HalfF1",
+        "shared_threshold": "pipelines.music.thresholds:SharedThreshold",
+        "grid_thresholds": "pipelines.music.thresholds:GridThresholds",
+    }
 
     def figures(self, solution: Solution) -> dict[str, float]:
         """What the tagger scores with no model of ours."""
         if not solution.folds:
             return {}
         train, metric, scores = solution.train, solution.metric, OwnScores().predict(solution.train)
-        shared = cross_fit(LabelThresholds(shrink=float("inf")), train, solution.folds, scores, metric)
+        shared = cross_fit(SharedThreshold(), train, solution.folds, scores, metric)
         return {"the tagger's scores with one shared threshold, cross-fitted": metric(solution.validated, shared)}
 
     def plots(self, solution: Solution) -> list[Plot]:

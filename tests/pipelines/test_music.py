@@ -6,9 +6,10 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from pipelines.music.baselines import ByClass, GridThresholds, OwnScores, TagNets
+from pipelines.music.baselines import ByClass, OwnScores, TagNets
 from pipelines.music.logistic import Logits, TagLogistic
-from toolkit import Data, get_metric
+from pipelines.music.thresholds import GridThresholds, HalfF1, SharedThreshold
+from toolkit import Data, best_threshold, get_metric
 
 TREE = pd.DataFrame(
     {"category": ["rock", "tender", "rock"], "class": ["Genres", "Moods", "Genres"]}, ["punk", "warm", "surf"]
@@ -78,3 +79,26 @@ def test_the_grid_finds_each_tags_threshold_to_a_hundredth():
     decision = GridThresholds().fit(data, scores, get_metric("f1_weighted"))
     np.testing.assert_allclose(decision.thresholds_, [0.23, 0.68])
     np.testing.assert_array_equal(decision.decide(data, scores), data.y)
+
+
+def test_half_the_best_f1_is_the_best_threshold_of_calibrated_chances():
+    rng = np.random.default_rng(0)
+    chances = expit(rng.normal([-4, -1], [1, 3], (200_000, 2)))
+    data = Data.of(chances, (chances > rng.random(chances.shape)).astype(int))
+    searched = [best_threshold(y, own) for y, own in zip(data.y.T, chances.T, strict=True)]
+    np.testing.assert_allclose(HalfF1().fit(data, chances, get_metric("f1_weighted")).thresholds_, searched, rtol=0.15)
+
+
+def test_a_tag_with_no_positive_is_not_given_to_every_track():
+    chances = np.tile([[0.001], [0.6]], (5, 2))
+    data = Data.of(chances, np.zeros((10, 2), int))
+    assert (
+        HalfF1().fit(data, chances, get_metric("f1_weighted")).decide(data, chances).iloc[:, 0].tolist() == [0, 1] * 5
+    )
+
+
+def test_the_shared_threshold_is_the_best_for_weighted_f1():
+    data, f1 = tracks(300), get_metric("f1_weighted")
+    scores = OwnScores().predict(data)
+    best = max(f1(data, 1 * (scores.to_numpy(float) > hundredths / 100)) for hundredths in range(1, 100))
+    assert f1(data, SharedThreshold().fit(data, scores, f1).decide(data, scores)) == pytest.approx(best)

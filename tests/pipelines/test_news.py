@@ -8,7 +8,7 @@ import pipelines
 from pipelines.news.leaks import SEEN, SEEN_BY_FOLD, BySentence, CarriedOver, sentences
 from toolkit import Data, get_metric
 
-SMALL = {"columns": ["Text"], "epochs": 3, "folds": 4, "embedding": 16, "filters": 32, "learning_rate": 0.02}
+SMALL = {"columns": ["Text"], "epochs": 8, "folds": 4, "embedding": 16, "filters": 32, "learning_rate": 0.02}
 
 
 def noise(first):
