@@ -28,7 +28,7 @@ class CarriedOver(TextCNN):
     folds: PositiveInt = 10
 
     def fit(self, data: Data) -> Self:
-        seen = []
+        seen: list[float] = []
         for train, valid in make_folds(data, self.folds, seed=self.seed):
             (self.train if seen else super().fit)(data.take(train))
             seen.append(_accuracy(self, data.take(valid)))
