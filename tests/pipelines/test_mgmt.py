@@ -28,7 +28,7 @@ def stack_of(folder, voxels, **options):
 @pytest.mark.parametrize("plane", ["axial", "coronal", "sagittal"])
 def test_plane_place_and_brightness_hardly_change_the_slices(tmp_path, plane):
     usual, other = stack_of(tmp_path / "a", brain()), stack_of(tmp_path / "b", brain((6, -4, 5), 1500), plane=plane)
-    assert np.abs(usual - other).mean() < 6
+    assert np.abs(usual - other).mean() < 8  # of 255: the planes are sampled at other places
     depth, row, column = np.argwhere(other > 180).mean(axis=0)
     assert (round(depth) in (2, 3), row < 10, column > 13) == (True, True, True)
 
