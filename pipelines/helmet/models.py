@@ -51,7 +51,7 @@ class Helmets(Naming):
     }
 
     def fit(self, data: Data) -> Self:
-        self.model_, self.key_ = (None, "") if self.model is None else self._fit_detector(data)
+        self.model_, self.key_ = self._fit_detector(data)
         impacts = data.labels[data.labels[IMPACT]]
         taught = data.take(np.arange(min(len(data), self.impact_videos) if len(impacts) >= LEAST_IMPACTS else 0))
         self.collisions.fit([(lines, impacts[impacts.index == video]) for video, lines in self._named(taught)])
@@ -62,6 +62,8 @@ class Helmets(Naming):
         return pd.concat(parts) if parts else _no_boxes(data.ids[:0], [])
 
     def _fit_detector(self, data: Data) -> tuple[Any, str]:
+        if self.model is None:
+            return None, ""
         with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
             folder = (cache_folder() or Path(scratch)) / "frames" / data.stamp
             if (pictures := footage.pictures(data, self.frames_per_video, self.views, folder)) is None:
