@@ -129,11 +129,11 @@ def _selection_note(folder: Path, train: Data) -> list[str]:
     if pictured.labels[TARGET].nunique() < 2:
         return []
     chance = permutation_test(pictured, pictured.align(counts.to_numpy()), get_metric("auc"), out_of_fold=False)
-    if chance.shuffled.min() <= chance.score <= chance.shuffled.max():
+    if chance.usual[0] <= chance.score <= chance.usual[1]:
         return []
     return [
-        f"Do not trust this score: the number of a case's pictures in {folder.name} gives an AUC of "
-        f"{max(chance.score, 1 - chance.score):.2f} by itself, so they were chosen differently for the two labels."
+        f"Doubt this score: the number of a case's pictures in {folder.name} gives an AUC of "
+        f"{max(chance.score, 1 - chance.score):.2f} by itself, so they may have been chosen by label."
     ]
 
 
