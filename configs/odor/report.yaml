@@ -9,13 +9,16 @@ features:
   components: [*mordred, quantile, {use: pca, components: 40, keep: false}]
 
 models:
+  # The search sits behind the descriptors, so that its inner folds do not compute them again.
   forest:
-    use: forest
+    use: toolkit.tuning.nested:Tuned
     features: mordred
-    n_estimators: 30
-    max_features: 12
-    nested: 2
-    space: {max_features: null, min_samples_leaf: [3, 8]}
+    model: {use: forest, n_estimators: 30, max_features: 12}
+    search: {min_samples_leaf: [3, 8]}
+    sampler: grid
+    trials: 2
+    inner_folds: 2
+    metric: map@3
   word_knn: {use: word_rows, features: components, model: {use: knn, n_neighbors: 50}}
   word_naive_bayes: {use: word_rows, features: components, model: naive_bayes}
   word_logistic: {use: word_rows, features: components, model: {use: logistic, max_iter: 40}}
@@ -25,7 +28,6 @@ models:
   neighbours: {use: tanimoto_neighbours}
   kernel: {use: tanimoto_kernel, similarity: {morgan: 1, paths: 1, spelling: 1}}
 
-tune: {sampler: grid, inner_folds: 2}
 blend: {models: [forest]}
 decision: {use: top_words, size: 3}
 
@@ -45,7 +47,7 @@ claims:
     model: forest
     metric: top_three_words
     claimed: 0.21
-    gap: The grid is searched within each fold.
+    gap: "The report gave no settings. Our grid is searched within each fold, for precision in the top three words."
   - what: Graph-attention net, one sentence of three words
     model: graph_attention
     metric: top_three_words

@@ -54,7 +54,7 @@ class Chain:
             word, chance = words[:, [place]], chances[:, [place]]
             odds = (self.weights[self._pair(words[:, :place], word)][:, None] @ surprises[:, :place])[:, 0]
             odds += logit(chance) + self.weights[self._pair(word, word)]
-            odds += sum(self.weights[term] for term in self._counts(place, np.arange(self.places))).take(sizes)
+            odds += self.weights[self._counts(place, np.arange(self.places))].sum(axis=0).take(sizes)
             said = odds > hurdles
             np.subtract(said, chance, out=surprises[:, place])
             sizes += said
