@@ -12,7 +12,8 @@ import pandas as pd
 from toolkit.errors import InputError
 from toolkit.fingerprint import fingerprint
 from toolkit.media.dicom import Unreadable
-from toolkit.store import DAMAGED, atomically, cache_folder, read_json, write_json
+from toolkit.media.files import file_stamp, save_array
+from toolkit.store import DAMAGED, cache_folder, read_json, write_json
 from toolkit.workers import Workers
 
 CASES_PER_JOB = 8
@@ -82,8 +83,7 @@ def _decode_case(source: Path, decode: Callable[[Path], Decoded], folder: Path) 
         decoded = Decoded(skipped=[str(error)])
     files = {name: f"{key}-{name}.npy" for name in decoded.arrays}
     for name, array in decoded.arrays.items():
-        with atomically(folder / files[name]) as partial:
-            np.save(partial, array)
+        save_array(folder / files[name], array)
     record = {"files": files, "facts": dict(decoded.facts), "skipped": list(dict.fromkeys(decoded.skipped))}
     write_json(folder / f"{key}.json", record)
     return record
@@ -92,5 +92,4 @@ def _decode_case(source: Path, decode: Callable[[Path], Decoded], folder: Path) 
 def _stamp(source: Path) -> str:
     """Scans are too large to hash, so they count by name, size and time."""
     files = source.rglob("*") if source.is_dir() else [source] if source.exists() else source.parent.glob(source.name)
-    found = ((file, file.stat()) for file in sorted(files) if file.is_file())
-    return fingerprint(str(source), "\0".join(f"{file}{facts.st_size} {facts.st_mtime_ns}" for file, facts in found))
+    return fingerprint(str(source), "\0".join(file_stamp(file) for file in sorted(files) if file.is_file()))
