@@ -45,3 +45,12 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("pipelines/*/README.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_detection_and_tracking_pages(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in blocks("detection.md", "python") + blocks("tracking.md", "python"):
+        exec(block, names)
+    assert len(names["found"]) == 1
+    assert len(set(names["numbers"])) == 2
