@@ -63,7 +63,7 @@ def fragments(kind: Fingerprint, smiles: str) -> np.ndarray | None:
     elif kind == "maccs":
         from rdkit.Chem import MACCSkeys
 
-        counts = Counter(MACCSkeys.GenMACCSKeys(molecule).GetOnBits())
+        counts = Counter(MACCSkeys.GenMACCSKeys(molecule).GetOnBits())  # type: ignore[attr-defined]
     else:
         counts = _generator(kind).GetSparseCountFingerprint(molecule).GetNonzeroElements()
     return np.array([list(counts), list(counts.values())], np.uint64)
