@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from traceback import format_exception
 
+import pyarrow
 from threadpoolctl import threadpool_limits
 
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
 from pipelines.publishing import publish, save_predictions, write_report
-from pipelines.solving import Solution, regrouped_score, solve
+from pipelines.solving import STACK, Solution, regrouped_score, solve
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
 from toolkit.data import Data
@@ -52,6 +53,9 @@ class Attempt:
             self._fall_back()
         self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds  # a stack may use the rest
         solution, summary = self._publish(self.space)
+        if self.space.assembly.stacker and STACK not in solution.runs and len(solution.folds) > 1:
+            summary.notes.append("The stack did not finish, so the blend was submitted.")
+            self.complete = False
         self._regroup(solution, summary)
         self.workers.stop()
         save_predictions(self.space, solution)
@@ -67,6 +71,7 @@ class Attempt:
         train, self.test = space.prepared(train, self.workers), space.prepared(test, self.workers)
         self.notes += competition.notes(space.download, train, self.test)
         self._leave_out_what_cannot_run(train)
+        pyarrow.default_memory_pool().release_unused()  # reading leaves it holding several times the files' size
         folds = space.folds(train)
         sizes = f"{len(train):,} training rows, {len(test):,} test rows, {len(folds)} folds"
         self.terminal.say(f"{space.config.competition}: {sizes}")
@@ -105,8 +110,14 @@ class Attempt:
                 if timed:
                     finished = sum(run.finished for run in self.runs.values())
                     self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds * (1 + BLEND_SHARE * finished)
+        late = [run for run in self.runs.values() if run.stopped == OUT_OF_TIME]
+        if late and not any(run.finished for run in self.runs.values()):
+            self.engine.looks_ahead = False  # with nothing better to do, finish some folds for the next call
+            (self.runs[late[0].name],) = self.engine.run([(late[0].name, late[0].model)])
         if self._ran_out_of_time:
-            self.notes.append("Some models ran out of time. The same command goes on from their finished folds.")
+            self.notes.append(
+                "Some models ran out of time. A later run on this OUT keeps any folds that they finished."
+            )
             self.workers.stop()
 
     @property

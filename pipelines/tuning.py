@@ -56,7 +56,7 @@ def tune(
     """Tune until the study has `trials` in all, or the budget is spent. The next run on this OUT uses the winner."""
     started, terminal = started or time.monotonic(), Terminal(quiet)
     with open_workspace(competition, data, out, preset, settings or {}) as space, space.workers() as workers:
-        name = model or space.config.tune.model or next(iter(space.config.models))
+        name = model or space.config.tune.model or next(iter(space.config.blend.models or space.config.models))
         if name not in space.config.models:
             raise unknown("model", name, space.config.models)
         if space.demo:
@@ -66,6 +66,8 @@ def tune(
         deadline.reserve = (1 - PLAIN_SHARE) * budget if nested and budget else CLOSING_SECONDS
         options: dict[str, Any] = {"workers": workers, "deadline": deadline, "combine": space.assembly.pipeline.combine}
         tuner = _tuner(space, name, Engine(train, space.folds(train), cache=space.cache, **options))
+        if nested and budget and not trials and tuner.ranking:
+            trials = _ended(tuner)  # a longer study would start the nested one afresh
         _optimise(space, tuner, trials or (None if budget else space.config.tune.trials), terminal)
         deadline.reserve = CLOSING_SECONDS
         result = _result(tuner, _nested_score(space, tuner, terminal) if nested else None)
@@ -96,7 +98,7 @@ def _optimise(space: Workspace, tuner: Tuner, trials: int | None, terminal: Term
             if trial.state == TrialState.COMPLETE:
                 _keep_best(space, tuner)
             elif trial.number:
-                _remove(run.folders)
+                _remove([fit.folder for fit in run.fits.values()])  # a worker may still be writing to another
 
         tuner.optimise(trials, on_trial)
     if not tuner.ranking:

@@ -18,10 +18,11 @@ def _read(space: Workspace) -> dict[str, Any]:
 
 
 def _definition(space: Workspace, name: str) -> str:
-    """Winners apply for as long as the model, its features and the kind of data are as they were tuned."""
+    """Winners apply while the model, its features, the decision and the kind of data are as they were tuned."""
     choice = space.config.models[name]
     steps = [step.model_dump() for step in space.assembly.steps(choice)]
-    return fingerprint(choice.model_dump(exclude={"space", "features"}), steps, space.assembly.metric.name, space.demo)
+    around = space.config.decision.model_dump(), space.assembly.metric.name, space.demo
+    return fingerprint(choice.model_dump(exclude={"space", "features"}), steps, around)
 
 
 def save_winners(space: Workspace, name: str, trials: list[dict[str, Any]]) -> None:
@@ -42,10 +43,11 @@ def with_winners(space: Workspace) -> tuple[Workspace, list[str]]:
         choice, (winner, *others) = models[name], record["trials"]
         of_model, of_decision = parted(winner["settings"])
         models[name], decision = choice.tuned_to(of_model), decision.model_copy(update=of_decision)
-        for trial in others[: config.tune.candidates]:
+        for trial in others[: config.tune.candidates] if name in (config.blend.models or models) else ():
             runners_up[f"{name}_{trial['number']}"] = choice.tuned_to(parted(trial["settings"])[0])
         chosen = "the tuned settings" if winner["number"] else "its own settings, which won the study"
         notes.append(f"{name} uses {chosen} (trial {winner['number']}, in {_path(space)}).")
     if not notes:
         return space, notes
-    return space.with_config(models=models | runners_up, decision=decision), notes
+    blend = config.blend.model_copy(update={"models": config.blend.models and [*config.blend.models, *runners_up]})
+    return space.with_config(models=models | runners_up, decision=decision, blend=blend), notes

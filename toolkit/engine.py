@@ -54,6 +54,8 @@ class Engine:
         self._keys = [fingerprint(fit_split, data, split) for split in self.splits]
         self._test_key = None if test is None else test.fingerprint
         self._tables = self.workers.share((data, test))
+        self.looks_ahead = True
+        """Whether a model is given up as soon as it cannot finish, or only at the deadline itself."""
         self._running: dict[Future[Fit], Job] = {}
 
     def run(self, models: Iterable[tuple[str, Model]], promising: Callable[[Run], bool] | None = None) -> Iterator[Run]:
@@ -107,6 +109,8 @@ class Engine:
                 self._running[self.workers.submit(fit_split, *arguments)] = job
             elif drawn := next(waiting, None):
                 active.append(drawn)
+                if drawn.finished:  # from the cache: its result may bear on which model comes next
+                    return
             else:
                 return
 
@@ -136,7 +140,7 @@ class Engine:
             unstarted = len(run.missing) - len(ages)
             fold_seconds = max([*ages, min((fit.seconds for fit in run.fits.values()), default=0)])
             needed = fold_seconds * math.ceil(unstarted / max(self.workers.count, 1))
-            if not (run.finished or run.stopped) and needed >= self.deadline.left:
+            if not (run.finished or run.stopped) and needed * self.looks_ahead >= self.deadline.left:
                 run.stopped = OUT_OF_TIME
 
     def _drop_running(self) -> None:

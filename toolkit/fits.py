@@ -43,7 +43,7 @@ def fit_split(
 ) -> Fit:
     """Fit and predict. A model that is already in the folder only predicts the test rows."""
     data, test = tables()
-    with store.caching_in(cache):
+    with store.caching_in(store.cache_folder() or cache):  # an inner loop shares the outer one's work
         fit, fitted = _saved(folder) or _train(copy.deepcopy(model), data, split, folder)
         if test is None:
             return fit

@@ -216,3 +216,21 @@ def test_a_budgeted_run_that_is_stopped_leaves_the_earlier_blend(go, tmp_path, m
     with pytest.raises(AttributeError):
         go("models.more=ridge", budget=600)
     assert (tmp_path / "out" / "submission.csv").read_text() == earlier
+
+
+def test_winners_respect_the_blend_list_and_a_changed_decision(go):
+    only = "models.logistic.C=1e-4 blend.models=[logistic] tune.prune=false"
+    assert go(only, pipelines.tune, trials=4).model == "logistic"
+    assert sum(line.weight > 0 for line in go(f"{only} blend.method=equal").models.values()) == 3
+    assert not go(f"{only} decision=class_weights").tuned
+
+
+def test_a_stack_that_ran_out_of_time_is_tried_again(go):
+    go()
+    assert "stack" not in go("blend.stack=logistic", budget=0.001).models
+    assert "stack" in go("blend.stack=logistic").models
+
+
+def test_nested_tuning_under_a_budget_goes_on_with_the_same_study(go):
+    go("", pipelines.tune, model="logistic", trials=2)
+    assert go("", pipelines.tune, model="logistic", budget=600, nested=True).trials == 2

@@ -1,4 +1,6 @@
-from dataclasses import dataclass
+import time
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import optuna
@@ -136,3 +138,36 @@ def test_against_the_clock_the_quickest_proposal_runs():
     )
     assert (hurried <= calm).all()
     assert hurried.mean() < calm.mean()
+
+
+def test_trials_that_come_from_the_cache_are_scored_one_by_one(make_table):
+    data, seen = make_table("multilabel"), []
+    space = {"decision.shrink": {"low": 0.1, "high": 99.0}}
+    tuner = Tuner(
+        Engine(data, make_folds(data, 2)), tk.Estimator("ridge"), get_metric("f1_micro"), space, tk.LabelThresholds()
+    )
+    tuner.optimise(8, lambda trial, run: seen.append(len(tuner.study.trials) - trial.number))
+    assert max(seen) <= 3
+
+
+def test_a_trial_that_is_too_late_ends_the_study(engine):
+    def nearly_out_of_time(run):
+        engine.deadline.at = time.monotonic() + 60
+        for fold, fit in run.fits.items():
+            run.fits[fold] = replace(fit, seconds=100)
+
+    engine.on_fold, tuner = nearly_out_of_time, Tuner(engine, Flat(), RMSE, SPACE)
+    tuner.optimise(10)
+    assert len(tuner.study.trials) <= 2
+
+
+def test_a_trial_whose_worker_died_is_run_again(engine, monkeypatch):
+    def dies(self, data):
+        raise BrokenExecutor
+
+    tuner = Tuner(engine, Flat(), RMSE, SPACE)
+    with monkeypatch.context() as patch:
+        patch.setattr(Flat, "fit", dies)
+        tuner.optimise(1)
+    tuner.optimise(1)
+    assert [trial.state for trial in tuner.study.trials] == [TrialState.COMPLETE]

@@ -1,6 +1,7 @@
 """A study whose trials are runs of the fold loop: side by side, pruned early, and resumable."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,9 +65,12 @@ class Tuner:
 
     def optimise(self, trials: int | None, on_trial: Callable[[FrozenTrial, Run], None] = lambda *_: None) -> None:
         """Go on until the study has this many trials in all, or until the engine's deadline."""
+        self._late = False
         for run in self.engine.run(self._models(trials), self._promising):
-            trial = self._open.pop(run.name)
-            if run.stopped != OUT_OF_TIME or run.finished:  # otherwise it stays open, for the next call to finish
+            trial, is_late = self._open.pop(run.name), run.stopped == OUT_OF_TIME and not run.finished
+            self._late |= is_late
+            # A trial that ran out of time, or whose worker died, stays open for the next call to run again.
+            if not (is_late or isinstance(run.error, BrokenExecutor)):
                 on_trial(self._close(trial, run), run)
 
     @property
@@ -93,6 +97,8 @@ class Tuner:
         yield from self.study.get_trials(states=[TrialState.RUNNING])  # left open by a call that was stopped
         space, deadline = self.distributions, self.engine.deadline
         while (count := len(self.study.get_trials(deepcopy=False))) < (total or np.inf) and deadline.left > 0:
+            if self._late:
+                return
             if not count:
                 params = {name: now for name in space if spaces.holds(space[name], now := self._current(name))}
             elif not (params := propose(self.study, space, self.sampler, self.seed, hurry=total is None) or {}):
