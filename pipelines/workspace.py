@@ -16,7 +16,7 @@ from pipelines.presets import config_path
 from toolkit import store
 from toolkit.data import Data
 from toolkit.errors import InputError
-from toolkit.fingerprint import fingerprint
+from toolkit.fingerprint import fingerprint, forget_sources
 from toolkit.folds import Folds, make_folds
 from toolkit.reading.download import Download
 from toolkit.reading.tables import read_table
@@ -94,6 +94,7 @@ def open_workspace(
     settings: Mapping[str, Any],
 ) -> Iterator[Workspace]:
     """Data comes from `data`, else `data/<competition>`, else it is generated. An OUT serves one run at a time."""
+    forget_sources()
     path = config_path(str(competition), preset)
     assembly = Assembly(Config.load(path, settings))
     with at(path.name):

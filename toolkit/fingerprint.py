@@ -6,6 +6,7 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from importlib import metadata, util
@@ -27,6 +28,8 @@ DISTRIBUTIONS = {
     "mordred": "mordredcommunity",
 }
 OWN_PACKAGES = {"toolkit", "competitions", "pipelines"}
+LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+"""A package from anywhere else, as an editable install is, counts by its source."""
 _being_described: ContextVar[tuple[Any, ...]] = ContextVar("being_described", default=())
 
 
@@ -124,6 +127,12 @@ def _function_parts(function: FunctionType) -> list[Any]:
     return [texts, used, held, function.__defaults__, function.__kwdefaults__]
 
 
+def forget_sources() -> None:
+    """Read source files afresh, since a notebook may have edited and reloaded them."""
+    code_fingerprint.cache_clear()
+    _inspect.cache_clear()
+
+
 @cache
 def code_fingerprint(module: str) -> str:
     """A key for a module's source and all that it imports, lazily or not. Libraries count by version."""
@@ -140,15 +149,14 @@ def _inspect(module: str) -> tuple[str, list[str]]:
     package = module.partition(".")[0]
     if package in sys.stdlib_module_names:
         return "", []
-    if package not in OWN_PACKAGES:
-        try:
+    home = _source_file(package)
+    is_library = package not in OWN_PACKAGES and (home is None or not LIBRARY_FOLDERS.isdisjoint(home.parts))
+    if is_library:
+        with suppress(metadata.PackageNotFoundError):
             return metadata.version(DISTRIBUTIONS.get(package, package)), []
-        except metadata.PackageNotFoundError:
-            pass
     if (path := _source_file(module)) is None:
         return "", []
     source = path.read_bytes()
-    is_library = package not in OWN_PACKAGES and "site-packages" in path.parts
     parent = module if path.name == "__init__.py" else module.rpartition(".")[0]
     return hashlib.sha256(source).hexdigest(), [] if is_library else list(_imports(source, parent))
 

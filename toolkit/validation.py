@@ -6,6 +6,7 @@ from typing import Any
 
 from toolkit.data import Data
 from toolkit.engine import Engine
+from toolkit.fingerprint import forget_sources
 from toolkit.folds import Folds, make_folds
 from toolkit.models.estimators import as_model
 from toolkit.runs import Run
@@ -27,6 +28,7 @@ def cross_validate(
 
     Give a `cache` folder to keep the fitted models and to resume. With `workers=0` all runs in this process.
     """
+    forget_sources()
     folds = make_folds(data) if folds is None else folds.on(data)
     if test is not None:
         test = Data(Data.of(test).rows, data.task) if not isinstance(test, Data) else replace(test, task=data.task)

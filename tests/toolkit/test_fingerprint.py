@@ -32,12 +32,13 @@ def test_a_closure_counts_by_what_it_holds():
 
 def test_an_edit_to_a_lazily_imported_file_or_a_new_library_changes_the_key(tmp_path, monkeypatch):
     def key():
-        keys.code_fingerprint.cache_clear()
-        keys._inspect.cache_clear()
+        keys.forget_sources()
         return keys.code_fingerprint("own_model")
 
     (tmp_path / "own_model.py").write_text("import numpy\ndef fit():\n    import own_helper\n")
     (tmp_path / "own_helper.py").write_text("RATE = 1\n")
+    (tmp_path / "own_model-1.0.dist-info").mkdir()  # as an editable install leaves
+    (tmp_path / "own_model-1.0.dist-info" / "METADATA").write_text("Name: own_model\nVersion: 1.0\n")
     monkeypatch.syspath_prepend(tmp_path)
     first = key()
     (tmp_path / "own_helper.py").write_text("RATE = 2\n")
