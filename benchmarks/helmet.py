@@ -66,7 +66,7 @@ def clips(download: str, out: str) -> None:
         path, own = str(root / "clips" / f"{video}.mp4"), truth.loc[[video]]
         with caching_in(cache):
             found = shared((run.folders, path), lambda: footage.detect(run.fits[0].model(), path, EVERY))  # noqa: B023
-        seen = own[(own[FRAME] - 1) % EVERY == 0]
+        found, seen = (boxes[(boxes[FRAME] - 1) % EVERY == 0] for boxes in (found, own))
         by_frame = [boxes.set_axis(boxes[FRAME]).assign(label="helmet") for boxes in (seen, found)]
         print(video, *(f"AP {voc_precisions(*by_frame, least).mean():.3f} at IoU {least};" for least in (0.35, 0.5)))
         sure = found[found[SCORE] >= 0.3]

@@ -19,6 +19,7 @@ from toolkit.reading.tables import read_table, rows_for
 
 TASK = Task("classification", (TARGET,), (0, 1))
 OWN = "own_"
+COINCIDENCE_CASES = 20
 
 
 @dataclass
@@ -44,6 +45,11 @@ class Mgmt(Competition):
     def train(self, download: Download) -> Data:
         labels = _labels(download.path("train_labels.csv"))
         rows, media = self._inputs(download, "train", labels.index)
+        for name, column in rows.items():
+            if len(known := column.dropna()) > COINCIDENCE_CASES and known.eq(labels[TARGET][known.index]).all():
+                raise InputError(
+                    f"{self.features}: {name.removeprefix(OWN)!r} is the label itself. Remove that column."
+                )
         data, has_input = Data(rows, TASK, labels, media=media), rows.join(media).notna().any(axis=1).to_numpy()
         if not has_input.any() and (self.features or self.pictures):
             raise InputError(f"No case of train_labels.csv is in your features or pictures. Name them by {KEY}.")

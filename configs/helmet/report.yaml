@@ -2,6 +2,7 @@ competition: helmet
 note: >-
   Scaled down: the detectors are small, train briefly, and see one frame in 20. The tracker's noises get 3 trials in
   each fold, on the supplied boxes. The report did not say how tracks got their names; here each takes a vote.
+  Appearance is kit colours, not a learnt embedding.
 data: {demo_frames: 81}
 folds: {count: 2}
 

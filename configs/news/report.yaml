@@ -2,6 +2,7 @@ competition: news
 note: >-
   Scaled down: four folds, where the report's CNN had ten; the 5,000 commonest words; one fold in ten of the sentences.
   The report gave no settings, so these are ours. Nothing is stemmed, as nothing was there.
+  Stop words are derived from the corpus; the report wanted some and had none.
 folds: {count: 4}
 pipeline:
   means: {"discriminant features, mean": discriminant_, "topic features, mean": topic_}

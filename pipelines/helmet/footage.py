@@ -52,7 +52,7 @@ def _saved_frames(path: Path, truth: pd.DataFrame, count: int, folder: Path) -> 
 
 
 def detect(detector: Any, path: str, every: int = 1) -> pd.DataFrame:
-    """A fitted detector's boxes in the first frame and every `every` frames from there."""
+    """A fitted detector's boxes in the first frame, every `every` frames from there, and the last."""
     found = [detector.detect([picture]).assign(**{FRAME: frame}) for frame, picture in read_frames(path, every=every)]
     return pd.concat(found).drop(columns=LABEL)
 

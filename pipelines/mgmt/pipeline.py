@@ -48,7 +48,8 @@ class MgmtPipeline(Pipeline):
         data = replace(
             data, rows=rows, media=stacks, tables={THUMBNAILS: thumbnails, "skipped": cases.skipped.to_frame()}
         )
-        return with_embeddings(data, self.embeddings, workers) if stacks.notna().any(axis=None) else data
+        is_wanted = stacks.notna().any(axis=None) or data.truth is None  # test rows need whatever columns train has
+        return with_embeddings(data, self.embeddings, workers) if is_wanted else data
 
     def lacks(self, model: Model, data: Data) -> str:
         assert data.media is not None

@@ -68,3 +68,11 @@ def test_pictures_chosen_by_label_are_called_out(download, biased):
     assert train.media["T1wCE"]["00007"] == str(folder / "7_*")
     notes = competition.notes(download, train, competition.test(download, TASK))
     assert any("gives an AUC of 1.00 by itself" in note for note in notes) == biased
+
+
+def test_the_label_under_another_name_is_refused(download):
+    lines = "".join(f"{case},{case % 2}\n" for case in range(30))
+    (download.root / "train_labels.csv").write_text("BraTS21ID,MGMT_value\n" + lines)
+    (download.root / "mine.csv").write_text("ID,outcome\n" + lines)
+    with pytest.raises(InputError, match="'outcome' is the label itself"):
+        Mgmt(features="mine.csv").train(download)

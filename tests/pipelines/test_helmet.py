@@ -97,7 +97,7 @@ def test_a_detector_learns_from_the_chosen_views_from_the_snap_on(download, tmp_
     assert len(pictures) == 3
     true = train.labels[train.labels["frame"] == 18].loc[train.ids[0]]
     assert (corners_of(pictures.labels.loc[pictures.ids[-1]]) == corners_of(true)).all()
-    assert footage.detect(Spotter(), train.media["video"].iloc[0], every=8)["frame"].tolist() == [1, 9, 17]
+    assert footage.detect(Spotter(), train.media["video"].iloc[0], every=8)["frame"].tolist() == [1, 9, 17, 20]
 
 
 def test_one_game_gives_no_cv_but_a_submission_impacts_and_an_annotated_video(download, tmp_path):

@@ -169,7 +169,7 @@ def test_cases_are_decoded_once_until_they_or_the_cache_change(tmp_path):
     with Workers(0) as workers:
         decode_once(sources, decode, workers, tmp_path / "cache")
         cases = decode_once(sources, decode, workers, tmp_path / "cache")
-        assert (tmp_path / "calls").read_text() == "abc"
+        assert (tmp_path / "calls").read_text() == "abcc"  # a case that gave nothing is tried again
         assert np.array_equal(np.load(cases.files["stack"]["y"]), BLOCK)
         assert cases.facts["mean"].isna().tolist() == [False, True, False, True]
         assert "c holds no DICOM file" in skipped_note(cases.skipped)[0]
@@ -177,4 +177,4 @@ def test_cases_are_decoded_once_until_they_or_the_cache_change(tmp_path):
         (tmp_path / "a" / "1.dcm").unlink()
         cut_short(tmp_path / cases.files["stack"]["y"])
         decode_once(sources, decode, workers, tmp_path / "cache")
-        assert (tmp_path / "calls").read_text() == "abcab"
+        assert (tmp_path / "calls").read_text() == "abccabc"

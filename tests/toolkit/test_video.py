@@ -22,7 +22,7 @@ def test_frames_come_back_in_order_and_in_rgb(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("choice", "numbers"), [({"wanted": {0, 3, 7, 99}}, [3, 7]), ({"every": 4}, [1, 5, 9]), ({"wanted": ()}, [])]
+    ("choice", "numbers"), [({"wanted": {0, 3, 7, 99}}, [3, 7]), ({"every": 4}, [1, 5, 9, 10]), ({"wanted": ()}, [])]
 )
 def test_only_the_chosen_frames(tmp_path, choice, numbers):
     write_video(tmp_path / "a.mp4", reddening(10), 30)

@@ -85,7 +85,8 @@ def _decode_case(source: Path, decode: Callable[[Path], Decoded], folder: Path) 
     for name, array in decoded.arrays.items():
         save_array(folder / files[name], array)
     record = {"files": files, "facts": dict(decoded.facts), "skipped": list(dict.fromkeys(decoded.skipped))}
-    write_json(folder / f"{key}.json", record)
+    if files or decoded.facts:  # a case that gave nothing is tried again, as the fault may have passed
+        write_json(folder / f"{key}.json", record)
     return record
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from toolkit.workers import cores
 def read_frames(
     path: str | Path, wanted: Collection[int] | None = None, every: int = 1
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Each frame's number, counting from 1, and its RGB pixels: of the `wanted` frames only, or of one in `every`."""
+    """Each frame's number, from 1, and RGB pixels: of the `wanted` frames, or of one in `every` and the last."""
     import av
 
     last = np.inf if wanted is None else max(wanted, default=0)
@@ -25,8 +25,9 @@ def read_frames(
                 raise InputError(f"{Path(path).name} holds no pictures. Give a video file.")
             stream = container.streams.video[0]
             stream.thread_count = cores()
-            for number, frame in enumerate(container.decode(stream), 1):
-                if (number - 1) % every == 0 and (wanted is None or number in wanted):
+            for number, (frame, following) in enumerate(pairwise(chain(container.decode(stream), [None])), 1):
+                is_due = (number - 1) % every == 0 or following is None
+                if frame and is_due and (wanted is None or number in wanted):
                     yield number, frame.to_ndarray(format="rgb24")
                 if number >= last:
                     return
