@@ -14,7 +14,7 @@ SMALL_TABLE_ROWS, SMALL_TABLE_BLOCKS = 2000, 60
 
 def interval(data: Data, prediction: Prediction, metric: Metric, level: float = 0.95) -> tuple[float, float] | None:
     """A jackknife interval that leaves out one block of whole groups, or one stretch of time, at a go."""
-    block = _blocks(data)
+    block, prediction = _blocks(data), data.align(prediction)
     if (count := block.max() + 1) < 2:
         return None
     without = np.array([metric(data.take(block != left_out), prediction) for left_out in range(count)])

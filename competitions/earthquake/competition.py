@@ -20,7 +20,7 @@ TASK = Task("classification", (TARGET,), GRADES)
 class Earthquake(Competition):
     """Test buildings come from the same places as training ones, so plain stratified folds are honest."""
 
-    demo_rows: int = 20_000
+    demo_rows: int = 6000
 
     metric = "f1_micro"
     key = KEY

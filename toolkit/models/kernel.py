@@ -42,7 +42,8 @@ class Kernel:
         kernel -= self.offset_
         self.mean_ = np.average(data.perfect, axis=0, weights=data.w)
         root = np.ones((len(x), 1), np.float32) if data.w is None else np.sqrt(data.w / data.w.mean())[:, None]
-        a, b = (kernel * root).astype(np.float32), ((data.perfect - self.mean_) * root).astype(np.float32)
+        a = np.multiply(kernel, root, out=kernel, casting="same_kind")  # in place: it is the largest array by far
+        b = ((data.perfect - self.mean_) * root).astype(np.float32)
         gram, moments = a.T @ a + penalty, a.T @ b
         self.coefficients_ = _solve(gram, moments)
         self.curve_ = Curve(data.task, self.mean_)
@@ -50,7 +51,7 @@ class Kernel:
             for _, held in make_folds(data, CALIBRATION_PARTS, holdout=True, seed=self.seed):
                 # Taking the held rows' share out of the sums is far cheaper than fitting again without them.
                 without = _solve(gram - a[held].T @ a[held], moments - a[held].T @ b[held])
-                self.curve_.fit(kernel[held] @ without, data.perfect[held], self.seed)
+                self.curve_.fit((self._kernel(x[held]) - self.offset_) @ without, data.perfect[held], self.seed)
         return self
 
     def predict(self, data: Data) -> Prediction:
