@@ -29,6 +29,7 @@ features:
 
 # In order of gain per second, since a budget takes them from the top.
 models:
+  quick: {use: lightgbm, features: neighbours, rounds: 35, learning_rate: 0.2, leaves: 24, column_share: 0.35, bins: 63}
   lightgbm:
     use: lightgbm
     features: neighbours
@@ -58,3 +59,4 @@ models:
 
 # Accuracy moves in steps, so weights chosen on it are mostly noise.
 blend: {metric: logloss}
+tune: {model: lightgbm}
