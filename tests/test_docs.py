@@ -54,3 +54,10 @@ def test_the_detection_and_tracking_pages(tmp_path, monkeypatch):
         exec(block, names)
     assert len(names["found"]) == 1
     assert len(set(names["numbers"])) == 2
+
+
+def test_the_readme(make_table):
+    rows, names = make_table().rows, {"customer": np.arange(300) // 3}
+    names |= {"x": rows, "y": rows["a"] > 0, "x_test": rows[:5]}
+    exec(blocks("../README.md", "python")[0], names)
+    assert names["run"].test.shape == (5, 2)
