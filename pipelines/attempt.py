@@ -14,13 +14,13 @@ from threadpoolctl import threadpool_limits
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
 from pipelines.publishing import publish, save_predictions, write_report
-from pipelines.solving import STACK, Solution, regrouped_score, solve
+from pipelines.solving import STACK, Solution, regrouped_score, solve, stacker_for
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
 from toolkit.data import Data
 from toolkit.engine import Engine
 from toolkit.errors import InputError
-from toolkit.runs import OUT_OF_TIME, Run
+from toolkit.runs import Run
 from toolkit.store import DAMAGED, write_text
 from toolkit.workers import Deadline, Workers
 
@@ -53,7 +53,7 @@ class Attempt:
             self._fall_back()
         self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds  # a stack may use the rest
         solution, summary = self._publish(self.space)
-        if self.space.assembly.stacker and STACK not in solution.runs and len(solution.folds) > 1:
+        if stacker_for(self.space.assembly, solution.folds) and STACK not in solution.runs:
             summary.notes.append("The stack did not finish, so the blend was submitted.")
             self.complete = False
         self._regroup(solution, summary)
@@ -110,7 +110,7 @@ class Attempt:
                 if timed:
                     finished = sum(run.finished for run in self.runs.values())
                     self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds * (1 + BLEND_SHARE * finished)
-        late = [run for run in self.runs.values() if run.stopped == OUT_OF_TIME]
+        late = [run for run in self.runs.values() if run.late]
         if late and not any(run.finished for run in self.runs.values()):
             self.engine.looks_ahead = False  # with nothing better to do, finish some folds for the next call
             (self.runs[late[0].name],) = self.engine.run([(late[0].name, late[0].model)])
@@ -122,7 +122,7 @@ class Attempt:
 
     @property
     def _ran_out_of_time(self) -> bool:
-        return any(run.stopped == OUT_OF_TIME and not run.finished for run in self.runs.values())
+        return any(run.late for run in self.runs.values())
 
     def _publish_early(self) -> None:
         """Gives the user a submission soon, and shows how much time the last one will need."""

@@ -15,6 +15,7 @@ from toolkit.ensembling import Blend, Weights, blend, weighted
 from toolkit.errors import InputError
 from toolkit.folds import Folds, make_folds
 from toolkit.metrics.metric import Metric
+from toolkit.models.base import Model
 from toolkit.runs import Run
 from toolkit.stacking import stack
 from toolkit.uncertainty import clearly_better
@@ -48,6 +49,11 @@ class Solution:
         return [self.train.take(split.valid) for split in self.folds]
 
 
+def stacker_for(assembly: Assembly, folds: Folds) -> Model | None:
+    """The config's stacker, if there is another fold for it to learn from."""
+    return assembly.stacker if folds and len(folds.repeats[0]) > 1 else None
+
+
 def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) -> Solution:
     train, folds, metric, plan = engine.data, engine.folds, assembly.metric, assembly.config.blend
     members = {name: runs[name] for name in plan.models if name in runs} or runs
@@ -55,8 +61,8 @@ def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) 
     if folds:
         goal, oofs = assembly.blend_metric or after(decision, metric), {name: run.oof for name, run in members.items()}
         mixed = blend(train, folds, oofs, goal, assembly.blend_mean, plan.method)
-        if assembly.stacker and len(folds.repeats[0]) > 1:
-            if (stacked := stack(assembly.stacker, members, test, engine)).finished:
+        if stacker := stacker_for(assembly, folds):
+            if (stacked := stack(stacker, members, test, engine)).finished:
                 runs, mixed = {**runs, STACK: stacked}, _better_of(mixed, stacked, engine, goal)
             elif stacked.error:
                 raise InputError(f"blend.stack {stacked.stopped}. Mend it, or leave it out.")

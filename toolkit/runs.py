@@ -40,6 +40,10 @@ class Run:
         return not self.missing
 
     @property
+    def late(self) -> bool:
+        return self.stopped == OUT_OF_TIME and not self.finished
+
+    @property
     def seconds(self) -> float:
         return sum(fit.seconds for fit in self.fits.values())
 

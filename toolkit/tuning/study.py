@@ -16,7 +16,7 @@ from toolkit.errors import InputError
 from toolkit.fingerprint import fingerprint
 from toolkit.metrics.metric import Metric
 from toolkit.models.base import Model
-from toolkit.runs import OUT_OF_TIME, PRUNED, Run
+from toolkit.runs import PRUNED, Run
 from toolkit.settings import changed, current
 from toolkit.store import FORMAT
 from toolkit.tuning import spaces
@@ -67,10 +67,10 @@ class Tuner:
         """Go on until the study has this many trials in all, or until the engine's deadline."""
         self._late = False
         for run in self.engine.run(self._models(trials), self._promising):
-            trial, is_late = self._open.pop(run.name), run.stopped == OUT_OF_TIME and not run.finished
-            self._late |= is_late
+            trial = self._open.pop(run.name)
+            self._late |= run.late
             # A trial that ran out of time, or whose worker died, stays open for the next call to run again.
-            if not (is_late or isinstance(run.error, BrokenExecutor)):
+            if not (run.late or isinstance(run.error, BrokenExecutor)):
                 on_trial(self._close(trial, run), run)
 
     @property
