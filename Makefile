@@ -4,11 +4,15 @@ READY := .venv/.ready
 
 # Values reach the command through the environment, so the shell never reads them as code.
 ARGUMENTS := COMP DATA OUT BUDGET PRESET SET MODEL TRIALS
+# Shells and job schedulers set these names too, so they count only when they follow `make`.
+FLAGS := METRIC TARGET ID GROUP TIME CLUSTER
+ARGUMENTS += $(foreach name,$(FLAGS),$(if $(filter command,$(origin $(name))),$(name)))
 $(foreach name,$(ARGUMENTS),$(eval override $(name) := $$(value $(name))))
 export $(ARGUMENTS)
-option = $(if $($(1)),--$(2) "$$$(1)")
+option = $(if $(and $(filter $(1),$(ARGUMENTS)),$($(1))),--$(2) "$$$(1)")
 COMMON = "$$COMP" $(call option,DATA,data) $(call option,OUT,out) $(call option,BUDGET,budget) \
-	$(call option,PRESET,preset) $(call option,SET,set)
+	$(call option,PRESET,preset) $(call option,SET,set) $(call option,CLUSTER,cluster) $(call option,METRIC,metric) \
+	$(call option,TARGET,target) $(call option,ID,id) $(call option,GROUP,group) $(call option,TIME,time)
 
 .PHONY: pipeline tune test lint setup
 

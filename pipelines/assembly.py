@@ -37,8 +37,11 @@ class Assembly:
     def check(self) -> None:
         """Build everything once, so that a slip in the config shows before any work is done."""
         _ = self.competition, self.pipeline, self.metric, self.blend_metric, self.decision, self.models, self.stacker
+        plans_more = type(self.pipeline).plan is not Pipeline.plan
+        if not (self.models or plans_more):
+            raise InputError("models is missing. Add it, as in `models: {first: lightgbm}`.")
         for name in [*self.config.blend.models, *filter(None, [self.config.tune.model])]:
-            if name not in self.models:
+            if name not in self.models and not plans_more:
                 raise unknown("model", name, self.models)
         for claim in self.config.claims:
             with at("claims"):

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
-from pipelines.publishing import publish, save_predictions, write_report
+from pipelines.publishing import publish, save_predictions
+from pipelines.reporting import write_report
 from pipelines.solving import STACK, Solution, regrouped_score, solve, stacker_for
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
@@ -64,10 +65,8 @@ class Attempt:
         return summary
 
     def _load(self) -> None:
+        self.space, train, test = self.space.read()
         space, competition = self.space, self.space.assembly.competition
-        train = space.labelled()
-        test = competition.test(space.download, train.task)
-        competition.check_download(space.download, test)
         train, self.test = space.prepared(train, self.workers), space.prepared(test, self.workers)
         self.notes += competition.notes(space.download, train, self.test)
         self._leave_out_what_cannot_run(train)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from toolkit.workers import Workers
 
 if TYPE_CHECKING:
     from pipelines.solving import Solution
+    from pipelines.workspace import Workspace
 
 
 @dataclass
@@ -27,6 +28,14 @@ class Pipeline:
     steps: ClassVar[dict[str, str]] = {}
     decisions: ClassVar[dict[str, str]] = {}
     metrics: ClassVar[dict[str, str]] = {}
+
+    def settle(self, space: "Workspace") -> dict[str, Any]:
+        """New values for the config's keys that follow from the download, such as which column is the id."""
+        return {}
+
+    def plan(self, space: "Workspace", train: Data, test: Data) -> dict[str, Any]:
+        """New values for the config's keys that follow from the rows, such as which models suit them."""
+        return {}
 
     def prepare(self, data: Data, workers: Workers) -> Data:
         """Label-free work on each row, such as embeddings. It runs once, outside the folds, on train and on test."""

@@ -92,6 +92,7 @@ class TuneSettings(Strict):
     candidates: NonNegativeInt = 2
     disk_mb: PositiveFloat = 500
     use_winners: bool = True
+    storage: str | None = None
 
 
 class Claim(Strict):
@@ -121,11 +122,13 @@ class Config(Strict):
     metric: Choice | None = None
     folds: FoldSettings = FoldSettings()
     features: dict[str, list[Choice]] = {}
-    models: dict[str, ModelChoice] = Field(min_length=1)
+    models: dict[str, ModelChoice] = {}
     blend: BlendSettings = BlendSettings()
+    calibration: str = "auto"
     decision: Choice = Choice(use="none")
     refit: bool = False
     workers: NonNegativeInt | None = None
+    cluster: str | None = None
     tune: TuneSettings = TuneSettings()
     claims: list[Claim] = []
 

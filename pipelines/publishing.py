@@ -1,8 +1,8 @@
-"""The last stage: the submission, recipe, predictions, summary and report that a run leaves."""
+"""The last stage: the submission, recipe, predictions and summary that a run leaves."""
 
 import shutil
-from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -13,8 +13,6 @@ from pipelines.solving import STACK, Solution
 from pipelines.summary import ClaimLine, ModelLine, Summary
 from pipelines.workspace import DEMO_NOTE, Workspace
 from toolkit.decisions import after, cross_fit
-from toolkit.metrics.catalogue import confusion_of
-from toolkit.reporting.parts import Plot
 from toolkit.runs import Run
 from toolkit.store import FORMAT, write_frame, write_text
 
@@ -44,12 +42,13 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
         figures=figures,
         notes=list(filter(None, notes)),
         files=[str(out / name) for name in (competition.submission_name, "report.html", "recipe.yaml", "summary.json")],
+        data=None if space.demo else str(Path(space.download.name).expanduser().resolve()),
     )
 
 
 def _recipe(config: Config, solution: Solution) -> str:
     """The config with the clock's and the tuner's choices written out."""
-    content = config.model_dump(exclude_defaults=True)
+    content = config.model_dump(exclude_defaults=True, exclude={"cluster": True, "tune": {"storage"}})
     content["models"] = {name: content["models"][name] for name in solution.runs if name in content["models"]}
     content["tune"] = {**content.get("tune", {}), "model": None, "use_winners": False}
     if plan := content.get("blend"):
@@ -100,29 +99,3 @@ def save_predictions(space: Workspace, solution: Solution) -> None:
     for name, run in solution.runs.items():
         for side, prediction in {"test": run.test, **({"oof": run.oof} if run.folds else {})}.items():
             write_frame(folder / f"{quote(name, safe='')}.{side}.parquet", prediction, folds=run.folds.fingerprint)
-
-
-def write_report(space: Workspace, solution: Solution, summary: Summary) -> None:
-    from toolkit.reporting import plots
-    from toolkit.reporting.page import write_page
-
-    shown = []
-    if scores := {name + " (tuned)" * line.tuned: line.folds for name, line in summary.models.items() if line.folds}:
-        shown.append(Plot("Scores by fold", plots.fold_scores(scores, summary.metric)))
-    shown.append(Plot("Blend weights", plots.bars(solution.weights, "weight")))
-    if importances := _importances(solution):
-        shown.append(Plot("Importances", plots.bars(importances, "share, over the blended models that tell")))
-    if solution.cross_fitted is not None and (classes := solution.train.task.classes):
-        counts = confusion_of(solution.validated, solution.cross_fitted)
-        shown.append(Plot("Confusion matrix, cross-fitted", plots.confusion_matrix(counts, classes)))
-    shown += space.assembly.pipeline.plots(solution)
-    write_page(space.out / "report.html", summary.competition, summary.headline, summary.notes, summary.tables, shown)
-
-
-def _importances(solution: Solution) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    for name, weight in solution.weights.items():
-        for shares in solution.runs[name].detail("importances"):
-            totals.update({column: weight * share for column, share in shares.items()})
-    whole = totals.total()
-    return {column: total / whole for column, total in totals.items() if whole}

@@ -49,6 +49,8 @@ class Summary:
     figures: dict[str, float]
     notes: list[str]
     files: list[str]
+    data: str | None = None
+    """Where the download was."""
     key: str = ""
     """Set once nothing is left to do, so that a repeat can return at once."""
 

@@ -42,13 +42,21 @@ class Workspace:
         return self.out / "cache"
 
     def with_config(self, **changes: Any) -> Self:
-        return replace(self, assembly=Assembly(self.config.model_copy(update=changes)))
+        return replace(self, assembly=Assembly(self.config.model_copy(update=changes))) if changes else self
 
     def workers(self) -> Workers:
         """No more than there are folds, so that a large machine gives each fold several threads."""
         folds = self.config.folds
         jobs = len(self.config.models) if folds.holdout else folds.count * folds.repeats
         return Workers(min(cores(), jobs) if self.config.workers is None else self.config.workers)
+
+    def read(self) -> tuple[Self, Data, Data]:
+        """The training and test rows, and this workspace with all that follows from them written into its config."""
+        space = self.with_config(**self.assembly.pipeline.settle(self))
+        train, competition = space.labelled(), space.assembly.competition
+        test = competition.test(space.download, train.task)
+        competition.check_download(space.download, test)
+        return space.with_config(**space.assembly.pipeline.plan(space, train, test)), train, test
 
     def labelled(self) -> Data:
         data = replace(self.assembly.competition.train(self.download), gap=self.config.folds.gap)
@@ -92,6 +100,7 @@ def open_workspace(
     out: str | Path | None,
     preset: str | None,
     settings: Mapping[str, Any],
+    demo: bool = False,
 ) -> Iterator[Workspace]:
     """Data comes from `data`, else `data/<competition>`, else it is generated. An OUT serves one run at a time."""
     forget_sources()
@@ -112,7 +121,7 @@ def open_workspace(
         raise InputError(f"Another run is using {folder}. Wait for it, or choose another OUT.") from None
     with lock:
         download = Download.open(data or _demo(assembly, folder), folder)
-        yield Workspace(assembly, download, folder, demo=data is None)
+        yield Workspace(assembly, download, folder, demo=demo or data is None)
 
 
 def _demo(assembly: Assembly, out: Path) -> Path:

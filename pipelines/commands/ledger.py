@@ -1,0 +1,5 @@
+"""The commands that look back over runs."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands between a run and a leaderboard."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The command that starts a competition of your own."""
+
+import typer
+
+commands = typer.Typer()
