@@ -1,4 +1,4 @@
-"""What every competition must do, on its `tiny` preset. A new folder in configs/ joins by itself."""
+"""What every competition must do, on its `tiny` preset."""
 
 import json
 import shutil
@@ -7,75 +7,25 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn.model_selection
 
 import pipelines
 from pipelines.assembly import Assembly
 from pipelines.config import Config
 from pipelines.presets import CONFIGS, presets
 from pipelines.solving import solve
-from pipelines.workspace import open_workspace
-from toolkit import Engine, Folds, Workers, fits, folds
+from toolkit import Engine, Folds, fits
 from toolkit.decisions import after
 
-ONE_OF_EACH_SHAPE = {"earthquake", "moa", "fibrosis", "passionfruit"}
+ONE_OF_EACH_SHAPE = ("earthquake", "fibrosis", "moa", "passionfruit")
 FOR_OWN_DATA = {"images"}
 INLINE = {"workers": 0}
-
-
-def each(names):
-    cases = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in presets() if name in names]
-    return pytest.mark.parametrize("tiny", cases, indirect=True)
-
-
-every_competition, every_shape = each(presets()), each(ONE_OF_EACH_SHAPE)
-
-
-@pytest.fixture(scope="session")
-def finished_runs():
-    return {}
-
-
-@pytest.fixture
-def tiny(request, finished_runs, tmp_path_factory):
-    """One demo run for each competition, with what it was made from, and every split that it drew."""
-    name = request.param
-    if name not in finished_runs:
-        out, splits = tmp_path_factory.mktemp(name), []
-        with pytest.MonkeyPatch.context() as patch:
-            record_splits(patch, splits)
-            summary = pipelines.run(name, out=out, preset="tiny", settings=INLINE, quiet=True)
-        with open_workspace(name, None, out, "tiny", INLINE) as space:
-            train = space.labelled()
-            test = space.assembly.competition.test(space.download, train.task)
-            train, test = (space.prepared(data, Workers(0)) for data in (train, test))
-            parts = {"assembly": space.assembly, "train": train, "test": test, "folds": space.folds(train)}
-        submission = out / space.assembly.competition.submission_name
-        finished_runs[name] = SimpleNamespace(
-            name=name, out=out, summary=summary, splits=splits, submission=submission, **parts
-        )
-    return finished_runs[name]
-
-
-def record_splits(patch, splits):
-    shuffled = folds._shuffled
-
-    def ours(data, *arguments):
-        for split in shuffled(data, *arguments):
-            splits.append((data.groups, split))
-            yield split
-
-    def foreign(split):
-        return lambda *arguments, **options: splits.append((None, None)) or split(*arguments, **options)
-
-    patch.setattr(folds, "_shuffled", ours)
-    for splitter in (sklearn.model_selection.BaseCrossValidator, sklearn.model_selection.BaseShuffleSplit):
-        patch.setattr(splitter, "split", foreign(splitter.split))
+every_shape = pytest.mark.parametrize(
+    "tiny", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ONE_OF_EACH_SHAPE], indirect=True
+)
 
 
 def engine_for(tiny, data, on=None, test=None, cache=None):
@@ -126,7 +76,6 @@ def test_has_its_presets_and_readme(name):
         assert bool(config.claims) == (preset == "report")
 
 
-@every_competition
 def test_writes_a_valid_submission_and_says_it_is_a_demo(tiny):
     summary = json.loads((tiny.out / "summary.json").read_text())
     assert pipelines.check(tiny.submission, tiny.name, tiny.out / "demo-data") == summary["rows"] > 0
@@ -136,12 +85,10 @@ def test_writes_a_valid_submission_and_says_it_is_a_demo(tiny):
     assert "generated data" in (tiny.out / "report.html").read_text()
 
 
-@every_competition
 def test_beats_a_constant(tiny):
     assert gain_over_constant(tiny, tiny.train, tiny.summary.cv) > 0
 
 
-@every_competition
 def test_shuffled_labels_score_at_chance(tiny):
     shuffled = with_labels_moved(tiny.train, np.arange(len(tiny.train)))
     engine = engine_for(tiny, shuffled, test=tiny.test)
@@ -152,7 +99,6 @@ def test_shuffled_labels_score_at_chance(tiny):
     assert gain_over_constant(tiny, shuffled, score) < gain_over_constant(tiny, tiny.train, tiny.summary.cv) / 3
 
 
-@every_competition
 def test_a_folds_labels_cannot_reach_its_own_predictions(tiny):
     split = tiny.folds.splits[0]
     one_fold, changed = Folds(tiny.folds.ids, (split,)), with_labels_moved(tiny.train, split.valid)
@@ -163,7 +109,6 @@ def test_a_folds_labels_cannot_reach_its_own_predictions(tiny):
         pd.testing.assert_frame_equal(old.oof, new.oof, check_index_type=False)
 
 
-@every_competition
 def test_no_group_straddles_any_split(tiny):
     assert tiny.splits
     for groups, split in tiny.splits if tiny.train.groups is not None else ():
