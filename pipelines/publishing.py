@@ -1,20 +1,28 @@
 """The last stage: the submission, recipe, predictions and summary that a run leaves."""
 
+import hashlib
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from pipelines.config import Choice, Claim, Config
 from pipelines.solving import STACK, Solution
 from pipelines.summary import ClaimLine, ModelLine, Summary
 from pipelines.workspace import DEMO_NOTE, Workspace
+from toolkit.data import Data
 from toolkit.decisions import after, cross_fit
 from toolkit.runs import Run
-from toolkit.store import FORMAT, write_frame, write_text
+from toolkit.store import FORMAT, write_frame, write_json, write_text
+
+FOLDS, CROSS_FITTED, ORIGIN = "folds.parquet", Path("predictions/cross-fitted.parquet"), Path("predictions/origin.json")
+PRIVATE: dict[str, Any] = {"cluster": True, "tune": {"storage"}}
+"""Addresses, which may hold a password. They change no result, and nothing stored has them."""
 
 
 def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run], notes: list[str]) -> Summary:
@@ -48,7 +56,7 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
 
 def _recipe(config: Config, solution: Solution) -> str:
     """The config with the clock's and the tuner's choices written out."""
-    content = config.model_dump(exclude_defaults=True, exclude={"cluster": True, "tune": {"storage"}})
+    content = config.model_dump(exclude_defaults=True, exclude=PRIVATE)
     content["models"] = {name: content["models"][name] for name in solution.runs if name in content["models"]}
     content["tune"] = {**content.get("tune", {}), "model": None, "use_winners": False}
     if plan := content.get("blend"):
@@ -92,10 +100,34 @@ def _ours(space: Workspace, solution: Solution, claim: Claim, figures: Mapping[s
 
 
 def save_predictions(space: Workspace, solution: Solution) -> None:
-    """The folds, and each model's predictions by id, for other runs and teammates to use."""
-    solution.folds.save(space.out / "folds.parquet")
-    folder = space.out / "predictions"
-    shutil.rmtree(folder, ignore_errors=True)
+    """The folds, and each model's predictions by id, for the ledger and for teammates."""
+    shutil.rmtree(space.out / ORIGIN.parent, ignore_errors=True)
     for name, run in solution.runs.items():
         for side, prediction in {"test": run.test, **({"oof": run.oof} if run.folds else {})}.items():
-            write_frame(folder / f"{quote(name, safe='')}.{side}.parquet", prediction, folds=run.folds.fingerprint)
+            write_frame(prediction_path(space.out, name, side), prediction, folds=run.folds.fingerprint)
+    save_answers(space, solution)
+
+
+def save_answers(space: Workspace, solution: Solution) -> None:
+    """The folds, the cross-fitted answers, and what they came from."""
+    solution.folds.save(space.out / FOLDS)
+    if solution.cross_fitted is not None:
+        write_frame(space.out / CROSS_FITTED, solution.cross_fitted)
+    fits = [folder.name for run in solution.runs.values() for folder in run.folders]
+    origin = {"labels": labels_key(solution.train), "download": space.download.fingerprint, "fits": fits}
+    write_json(space.out / ORIGIN, origin)
+
+
+def prediction_path(out: Path, model: str, side: str) -> Path:
+    return out / ORIGIN.parent / f"{quote(model, safe='')}.{side}.parquet"
+
+
+def labels_key(data: Data) -> str:
+    """Equal for the same ids and truth. Unlike a cache's keys, it must outlast versions of the code and libraries."""
+    digest = hashlib.sha256()
+    for values in (data.labels.index, *(column for _, column in data.labels.items())):
+        if pd.api.types.is_numeric_dtype(values):
+            digest.update(values.to_numpy(np.float64, na_value=np.nan).tobytes())
+        else:
+            digest.update("\0".join(values.astype("str").fillna("").tolist()).encode())
+    return digest.hexdigest()[:20]

@@ -8,6 +8,8 @@ from typing import Any
 
 from pipelines.attempt import Attempt
 from pipelines.console import Terminal
+from pipelines.ledger.entries import adopt, record
+from pipelines.publishing import PRIVATE
 from pipelines.summary import Summary
 from pipelines.winners import with_winners
 from pipelines.workspace import DEMO_NOTE, Workspace, open_workspace
@@ -32,20 +34,23 @@ def run(
     with open_workspace(competition, data, out, preset, settings or {}) as space:
         if space.demo:
             terminal.say(DEMO_NOTE, "yellow")
+        adopt(space.out)
         space, notes = with_winners(space)
-        key = _key(space)
-        if not (summary := _repeat(space, key)):
+        key, interrupted = _key(space), False
+        if summary := _repeat(space, key):
+            terminal.say("Nothing has changed since the last run here, so these are its results.")
+        else:
             with space.workers() as workers:
                 attempt = Attempt(space, workers, terminal, Deadline.after(budget, started), started, notes)
                 summary = attempt.make()
-            summary.key, summary.seconds = (
-                _sealed(key, summary) if attempt.complete else "",
-                round(time.monotonic() - started, 2),
-            )
+            interrupted = getattr(attempt, "interrupted", False)
+            summary.key = _sealed(key, summary) if attempt.complete and not interrupted else ""
+            summary.seconds = round(time.monotonic() - started, 2)
             summary.save(space.out / "summary.json")
-        else:
-            terminal.say("Nothing has changed since the last run here, so these are its results.")
+        terminal.say(f"In the ledger as {record(space.out).name}.")
     terminal.results(summary)
+    if interrupted:
+        raise KeyboardInterrupt
     return summary
 
 
@@ -61,12 +66,14 @@ def _key(space: Workspace) -> str:
         parts.blend_metric,
     )
     folds = own_folds.read_bytes() if own_folds.is_file() else None
-    return fingerprint(run, space.config.model_dump(), objects, space.download, space.demo, space.out, folds)
+    config = space.config.model_dump(exclude=PRIVATE)
+    return fingerprint(run, config, objects, space.download, space.demo, space.out, folds)
 
 
 def _sealed(key: str, summary: Summary) -> str:
-    """Covers the files too, so that one that was edited or removed is written again."""
-    return fingerprint(key, [Path(file).read_bytes() for file in summary.files[:-1]])
+    """Covers the files too, so that one that was edited or removed is written again. The report may be rebuilt."""
+    files = map(Path, summary.files[:-1])
+    return fingerprint(key, [file.exists() if file.name == "report.html" else file.read_bytes() for file in files])
 
 
 def _repeat(space: Workspace, key: str) -> Summary | None:
