@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 from toolkit import Constant, Data, InputError, get_metric, store
 from toolkit.features.ngrams import Ngrams
 from toolkit.features.text_embeddings import EmbedText
-from toolkit.models.margins import Curve
+from toolkit.models.margins import MarginChances
 from toolkit.models.text_kernel import BIAS, TextKernel
 from toolkit.models.text_linear import NaiveBayesSvm, TextBayes, TextLinear
 from toolkit.models.text_nets import TextCNN, Transformer
@@ -126,7 +126,7 @@ def test_the_curve_finds_the_slope_on_whole_groups():
         assert not set(split.train // 50) & set(split.valid // 50)
         return scores[split.valid]
 
-    assert np.exp(Curve(data, held_out, 0, slope=8.0).shape[0]) == pytest.approx(2, rel=0.15)
+    assert np.exp(MarginChances(data, held_out, 0, slope=8.0).shape[0]) == pytest.approx(2, rel=0.15)
 
 
 def test_views_come_from_yaml_and_a_misspelt_setting_is_refused():

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from toolkit.calibration.logits import shares
 from toolkit.data import Task
 
 MOST_CELLS = 300_000
 LEAST_CHANCE = 1e-4
 
 
-class Curve:
+class RegressionChances:
     """One logistic curve for all labels, so that rare ones borrow from the rest. Scores are less the `rates`."""
 
     def __init__(self, task: Task, rates: np.ndarray) -> None:
@@ -33,7 +34,7 @@ class Curve:
             chances = (scores + self.rates).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
         else:
             chances = self.fitted.predict_proba(self._inputs(scores))[:, 1].reshape(scores.shape)
-        return chances / chances.sum(axis=1, keepdims=True) if self.task.classes else chances
+        return shares(chances) if self.task.classes else chances
 
     def _inputs(self, scores: np.ndarray) -> np.ndarray:
         """Each cell's base rate as a logit, and its score as it is and in units of its label's spread."""

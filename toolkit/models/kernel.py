@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from toolkit.data import Data, Prediction
 from toolkit.folds import make_folds
-from toolkit.models.calibration import Curve
+from toolkit.models.calibration import RegressionChances
 from toolkit.models.matrices import Dense
 
 CALIBRATION_PARTS = 5
@@ -46,7 +46,7 @@ class Kernel:
         b = ((data.perfect - self.mean_) * root).astype(np.float32)
         gram, moments = a.T @ a + penalty, a.T @ b
         self.coefficients_ = _solve(gram, moments)
-        self.curve_ = Curve(data.task, self.mean_)
+        self.curve_ = RegressionChances(data.task, self.mean_)
         if data.task.kind != "regression":
             for _, held in make_folds(data, CALIBRATION_PARTS, holdout=True, seed=self.seed):
                 # Taking the held rows' share out of the sums is far cheaper than fitting again without them.

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
 
+from toolkit.calibration.logits import chances_of, surprise
 from toolkit.data import Data
 from toolkit.folds import Split, make_folds
 
 PARTS, SLOPE_PULL, OFFSET_PULL = 5, 2.0, 0.1
 
 
-class Curve:
+class MarginChances:
     """One slope for all classes, or one slope and offset for all labels, so the order of the scores is kept.
 
     It is fitted on an inner holdout. `held_out` scores a split's validation rows by a model of its training rows.
@@ -28,18 +28,12 @@ class Curve:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         if self.kind == "regression":
             return scores
-        logits = _logits(self.shape, scores)
-        return softmax(logits, axis=1) if self.kind == "classification" else expit(logits)
+        return chances_of(_logits(self.shape, scores), self.kind == "classification")
 
     def _loss(self, shape: np.ndarray, scores: np.ndarray, truth: np.ndarray, start: float) -> float:
-        logits = _logits(shape, scores)
-        cells = (
-            truth * log_softmax(logits, axis=1)
-            if self.kind == "classification"
-            else log_expit(logits * (2 * truth - 1))
-        )
+        cells = surprise(_logits(shape, scores), truth, self.kind == "classification")
         # A small holdout may be answered without a fault, and the slope would then have no limit.
-        return -cells.sum() + SLOPE_PULL * (shape[0] - start) ** 2 + OFFSET_PULL * shape[1] ** 2
+        return cells.sum() + SLOPE_PULL * (shape[0] - start) ** 2 + OFFSET_PULL * shape[1] ** 2
 
 
 def _logits(shape: np.ndarray, scores: np.ndarray) -> np.ndarray:

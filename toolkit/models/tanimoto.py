@@ -11,7 +11,7 @@ from toolkit.data import Data
 from toolkit.errors import InputError
 from toolkit.features.smiles import smiles_of
 from toolkit.folds import make_folds
-from toolkit.models.calibration import Curve
+from toolkit.models.calibration import RegressionChances
 from toolkit.models.molecules import MoleculeModel
 from toolkit.models.similarity import Similarity, Weights, default_weights
 from toolkit.store import shared
@@ -85,7 +85,7 @@ class TanimotoKernel(MoleculeModel):
     def fit_parsed(self, data: Data) -> None:
         self.ridge_, held_out = fit_ridge(data, self.column, self.similarity, self.alpha)
         scored = held_out.any(axis=1)  # forward folds never validate the earliest rows
-        self.curve_ = Curve(data.task, self.ridge_.mean)
+        self.curve_ = RegressionChances(data.task, self.ridge_.mean)
         self.curve_.fit(held_out[scored], data.perfect[scored])
 
     def predict_parsed(self, data: Data) -> np.ndarray:

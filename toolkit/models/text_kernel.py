@@ -12,7 +12,7 @@ from toolkit.features.ngrams import WORDS_AND_CHARACTERS, Ngrams, Vocabularies, 
 from toolkit.features.step import matching
 from toolkit.features.words import Words, text_columns, texts_of
 from toolkit.folds import Split
-from toolkit.models.margins import Curve
+from toolkit.models.margins import MarginChances
 from toolkit.models.matrices import Dense
 
 BIAS, USUAL_SLOPE, ROWS_AT_ONCE = 0.1, 8.0, 4000
@@ -61,7 +61,7 @@ class TextKernel:
             fitted = _solve(kernel[np.ix_(split.train, split.train)], y[rows[split.train]])
             return kernel[np.ix_(split.valid, split.train)] @ fitted + self.mean_
 
-        self.curve_ = Curve(data.take(rows), held_out, self.seed, USUAL_SLOPE)
+        self.curve_ = MarginChances(data.take(rows), held_out, self.seed, USUAL_SLOPE)
         return self
 
     def predict(self, data: Data) -> Prediction:

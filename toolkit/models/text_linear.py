@@ -16,7 +16,7 @@ from toolkit.features.ngrams import WORDS_AND_CHARACTERS, Ngrams, Vocabularies
 from toolkit.features.words import Words, text_columns, texts_of
 from toolkit.folds import Split
 from toolkit.models.estimators import Estimator
-from toolkit.models.margins import Curve
+from toolkit.models.margins import MarginChances
 from toolkit.models.matrices import Dense
 
 USUAL_SLOPE = 3.0
@@ -99,7 +99,7 @@ class NaiveBayesSvm:
             weights, offsets = self._planes(x[split.train], data.take(split.train))
             return x[split.valid] @ weights + offsets
 
-        self.curve_ = Curve(data, held_out, self.seed, USUAL_SLOPE)
+        self.curve_ = MarginChances(data, held_out, self.seed, USUAL_SLOPE)
         return self
 
     def predict(self, data: Data) -> Prediction:

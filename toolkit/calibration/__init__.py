@@ -1,0 +1,1 @@
+"""Whether chances mean what they say, and the maps that make them do so."""
