@@ -1,6 +1,7 @@
 """The stages after fitting: blend, stack if that wins, and decide. Every score here is cross-fitted."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -38,6 +39,8 @@ class Solution:
     """The answers for the validated rows, or None where the data allows no honest split."""
     prediction: Prediction
     """The answers for the test rows."""
+    oof: Prediction | None = None
+    """The blend for the validated rows, by the final weights and before `decision`: for plots, never for scores."""
 
     @cached_property
     def validated(self) -> Data:
@@ -55,21 +58,50 @@ def stacker_for(assembly: Assembly, folds: Folds) -> Model | None:
 
 
 def solve(assembly: Assembly, engine: Engine, test: Data, runs: dict[str, Run]) -> Solution:
-    train, folds, metric, plan = engine.data, engine.folds, assembly.metric, assembly.config.blend
-    members = {name: runs[name] for name in plan.models if name in runs} or runs
-    decision, weights, cross_fitted = copy.deepcopy(assembly.decision), dict.fromkeys(members, 1 / len(members)), None
-    if folds:
-        goal, oofs = assembly.blend_metric or after(decision, metric), {name: run.oof for name, run in members.items()}
-        mixed = blend(train, folds, oofs, goal, assembly.blend_mean, plan.method)
-        if stacker := stacker_for(assembly, folds):
-            if (stacked := stack(stacker, members, test, engine)).finished:
-                runs, mixed = {**runs, STACK: stacked}, _better_of(mixed, stacked, engine, goal)
-            elif stacked.error:
-                raise InputError(f"blend.stack {stacked.stopped}. Mend it, or leave it out.")
-        weights, cross_fitted = mixed.weights, cross_fit(decision, train, folds, mixed.by_fold, metric)
+    train, folds = engine.data, engine.folds
+    members = {name: runs[name] for name in assembly.config.blend.models if name in runs} or runs
+    mixed = _blend(assembly, train, folds, {name: run.oof for name, run in members.items()}) if folds else None
+    if mixed and (stacker := stacker_for(assembly, folds)):
+        if (stacked := stack(stacker, members, test, engine)).finished:
+            runs, mixed = {**runs, STACK: stacked}, _better_of(mixed, stacked, engine, _goal(assembly))
+        elif stacked.error:
+            raise InputError(f"blend.stack {stacked.stopped}. Mend it, or leave it out.")
+    tests = {name: runs[name].test for name in (mixed.weights if mixed else members)}
+    return replace(_decide(assembly, train, test, folds, mixed, tests), runs=runs)
+
+
+def solve_predictions(
+    assembly: Assembly,
+    train: Data,
+    test: Data,
+    folds: Folds,
+    oofs: Mapping[str, Prediction],
+    tests: Mapping[str, Prediction],
+) -> Solution:
+    """The same stages for stored predictions, with no stack. The solution has no `runs`."""
+    return _decide(assembly, train, test, folds, _blend(assembly, train, folds, oofs) if folds else None, tests)
+
+
+def _goal(assembly: Assembly) -> Metric:
+    return assembly.blend_metric or after(assembly.decision, assembly.metric)
+
+
+def _blend(assembly: Assembly, train: Data, folds: Folds, oofs: Mapping[str, Prediction]) -> Blend:
+    return blend(train, folds, oofs, _goal(assembly), assembly.blend_mean, assembly.config.blend.method)
+
+
+def _decide(
+    assembly: Assembly, train: Data, test: Data, folds: Folds, mixed: Blend | None, tests: Mapping[str, Prediction]
+) -> Solution:
+    metric, weights = assembly.metric, mixed.weights if mixed else dict.fromkeys(tests, 1 / len(tests))
+    decision, cross_fitted = copy.deepcopy(assembly.decision).before_fitting(metric), None
+    if mixed:
+        cross_fitted = cross_fit(decision, train, folds, mixed.by_fold, metric)
         decision.fit(train.take(folds.validated), mixed.oof, metric)
-    blended = weighted({name: runs[name].test for name in weights}, weights, assembly.blend_mean)
-    return Solution(train, test, folds, metric, runs, weights, decision, cross_fitted, decision.decide(test, blended))
+    answers = decision.decide(test, weighted(tests, weights, assembly.blend_mean))
+    return Solution(
+        train, test, folds, metric, {}, weights, decision, cross_fitted, answers, mixed.oof if mixed else None
+    )
 
 
 def regrouped_score(assembly: Assembly, engine: Engine, solution: Solution, groups: pd.Series) -> float | None:

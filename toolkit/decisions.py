@@ -1,6 +1,7 @@
 """From scores to answers: thresholds, class weights and cut points, and their cross-fitting."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat
 
-from toolkit.data import Data, Prediction
+from toolkit.data import Data, Prediction, Task
 from toolkit.errors import InputError
 from toolkit.folds import Folds
 from toolkit.metrics import confusion
@@ -25,6 +26,17 @@ COUNT_ERRORS = ("hamming", "subset_accuracy", "zero_one", "accuracy")
 class Decision:
     """Leaves a prediction as it is. Subclasses must also decide, plainly, before they are fitted."""
 
+    trusts_chances: ClassVar[bool] = False
+    """Whether it takes chances at their word, so that `calibration: auto` is worth trying before it."""
+
+    def before_fitting(self, metric: Metric) -> "Decision":
+        """This decision, knowing the metric but no labels."""
+        return self
+
+    def most_rows(self, task: Task) -> float:
+        """How many rows `fit` has a use for."""
+        return 0 if type(self).fit is Decision.fit else math.inf
+
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Any:
         return self
 
@@ -34,7 +46,8 @@ class Decision:
 
 def after(decision: Decision, metric: Metric) -> Metric:
     """The metric of a prediction once it is decided."""
-    return Metric(metric.name, partial(_decided_score, decision, metric), metric.greater_is_better, metric.kinds)
+    score = partial(_decided_score, decision.before_fitting(metric), metric)
+    return Metric(metric.name, score, metric.greater_is_better, metric.kinds)
 
 
 def _decided_score(decision: Decision, metric: Metric, data: Data, prediction: Prediction) -> float:
@@ -45,16 +58,29 @@ def cross_fit(
     decision: Decision, data: Data, folds: Folds, oof: Prediction | Sequence[Prediction], metric: Metric
 ) -> Prediction:
     """Each fold's answers, by a decision fitted on the folds that it may learn from. `oof` may differ by fold."""
-    answers = []
+    answers, line = [], np.full(len(data), -1)
+    line[folds.validated], ids = np.arange(len(folds.validated)), data.ids[folds.validated]
+
+    def part(positions: np.ndarray, prediction: Prediction) -> tuple[Data, Prediction]:
+        rows = data.take(positions)
+        in_order = prediction.index.equals(ids)  # which spares a look-up of every id
+        return rows, prediction.iloc[line[positions]] if in_order else rows.align(prediction)
+
     for number, fold in enumerate(folds.repeats[0]):
         train, valid = folds.splits[fold]
         prediction = oof if isinstance(oof, pd.DataFrame) else oof[number]
-        fitted, held = copy.deepcopy(decision), data.take(valid).unlabelled()
-        if type(decision).fit is not Decision.fit and len(known := np.intersect1d(train, folds.validated)):
-            others = data.take(known)
-            fitted.fit(others, others.align(prediction), metric)
-        answers.append(fitted.decide(held, held.align(prediction)))
+        fitted, (held, own) = copy.deepcopy(decision).before_fitting(metric), part(valid, prediction)
+        if len(known := at_most(decision.most_rows(data.task), train[line[train] >= 0])):
+            fitted.fit(*part(known, prediction), metric)
+        answers.append(fitted.decide(held.unlabelled(), own))
     return data.align(pd.concat(answers))
+
+
+def at_most(count: float, positions: np.ndarray, seed: int = 0) -> np.ndarray:
+    """All these positions or, if there are more than `count`, that many at random and in order."""
+    if len(positions) <= count:
+        return positions
+    return np.sort(np.random.default_rng(seed).choice(positions, int(count), replace=False))
 
 
 def _best_on_grid(grid: np.ndarray, start: float, gain: Callable[[float], float]) -> float:
@@ -174,4 +200,5 @@ DECISIONS = {
     "class_weights": "toolkit.decisions:ClassWeights",
     "cut_points": "toolkit.decisions:CutPoints",
     "label_thresholds": "toolkit.decisions:LabelThresholds",
+    "profit": "toolkit.profit:MostProfit",
 }

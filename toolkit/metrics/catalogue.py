@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from toolkit.calibration.reliability import expected_calibration_error, maximum_calibration_error
 from toolkit.data import Data, Kind, Prediction, Task
 from toolkit.errors import InputError, unknown
 from toolkit.metrics import confusion, scores
+from toolkit.metrics.gains import Gains
 from toolkit.metrics.metric import Metric
+from toolkit.settings import create
 
 CLASSES, LABELS, NUMBERS = ("classification",), ("multilabel",), ("regression",)
 ArrayScore = Callable[..., float]
@@ -45,6 +48,14 @@ def _log_loss(data: Data, prediction: Prediction) -> float:
     return _on_arrays(scores.class_log_loss if data.task.classes else scores.column_log_loss, data, prediction)
 
 
+def _brier(data: Data, prediction: Prediction) -> float:
+    return _on_arrays(partial(scores.brier, exclusive=bool(data.task.classes)), data, prediction)
+
+
+def _profit(gains: Gains, data: Data, prediction: Prediction) -> float:
+    return float(confusion.profit(confusion_of(data, prediction), gains.matrix(data.task)))
+
+
 def _array_metric(name: str, function: ArrayScore, greater_is_better: bool, kinds: tuple[str, ...]) -> Metric:
     return Metric(name, partial(_on_arrays, function), greater_is_better, kinds, perfect=float(greater_is_better))
 
@@ -61,8 +72,11 @@ METRICS = {
     metric.name: replace(metric, perfect=float(metric.greater_is_better))
     for metric in (
         Metric("logloss", _log_loss, False, CLASSES + LABELS),
-        Metric("auc", partial(_on_ranks, scores.auc), True, CLASSES + LABELS),
-        Metric("average_precision", partial(_on_ranks, scores.average_precision), True, CLASSES + LABELS),
+        Metric("brier", _brier, False, CLASSES + LABELS),
+        Metric("ece", expected_calibration_error, False, CLASSES + LABELS),
+        Metric("mce", maximum_calibration_error, False, CLASSES + LABELS),
+        Metric("auc", partial(_on_ranks, scores.auc), True, CLASSES + LABELS, by_rank=True),
+        Metric("average_precision", partial(_on_ranks, scores.average_precision), True, CLASSES + LABELS, by_rank=True),
         _label_metric("accuracy", confusion.accuracy, CLASSES + LABELS + NUMBERS, scores.subset_accuracy),
         _label_metric("balanced_accuracy", confusion.balanced_accuracy, CLASSES),
         _label_metric("f1", confusion.f1, ("binary",)),
@@ -86,17 +100,22 @@ METRICS = {
 }
 
 
-def get_metric(metric: str | Metric) -> Metric:
-    """A metric by name. Two take a setting: `map@3` and `pinball@0.9`."""
+def get_metric(metric: str | Metric, /, **settings: Any) -> Metric:
+    """A metric by name. Two have a setting in it, as `map@3` and `pinball@0.9`. `profit` takes those of `Gains`."""
     if isinstance(metric, Metric):
         return metric
+    if metric.lower() == "profit":
+        gains = create(Gains, settings)
+        return Metric("profit", partial(_profit, gains), True, CLASSES if gains.gains else ("binary",))
+    if settings:
+        raise unknown("setting", next(iter(settings)), [])
     name, _, setting = metric.lower().partition("@")
     if name == "map" and setting.isdecimal() and int(setting):
         return _array_metric(metric, partial(scores.map_at_k, k=int(setting)), True, CLASSES + LABELS)
     if name == "pinball" and 0 < (quantile := float(pd.to_numeric(setting or 0.5, errors="coerce"))) < 1:
         return _array_metric(metric, partial(scores.pinball, quantile=quantile), False, NUMBERS)
     if setting or name not in METRICS:
-        raise unknown("metric", metric, [*METRICS, "map@3", "pinball@0.5"])
+        raise unknown("metric", metric, [*METRICS, "map@3", "pinball@0.5", "profit"])
     return METRICS[name]
 
 

@@ -25,6 +25,11 @@ def accuracy(matrix: np.ndarray) -> np.ndarray:
     return hits.sum(-1) / true.sum(-1)
 
 
+def profit(matrix: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The mean gain of a row. `gains` is (true, predicted) too."""
+    return (matrix * gains).sum((-2, -1)) / matrix.sum((-2, -1))
+
+
 def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
     hits, true, _ = _margins(matrix)
     return ratio(hits, true).sum(-1) / (true > 0).sum(-1)

@@ -26,6 +26,8 @@ class Metric:
     """The same score from confusion matrices, which lets thresholds be found by an exact sweep."""
     perfect: float | None = None
     """The best score there can be, which no interval passes."""
+    by_rank: bool = False
+    """Whether only the order within each column counts, so that no calibration can help."""
 
     @classmethod
     def of(cls, function: Callable[..., float], greater_is_better: bool, takes: Takes = "rows") -> Self:

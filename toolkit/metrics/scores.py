@@ -26,20 +26,25 @@ def class_log_loss(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
     return -_mean(np.log(np.clip(chance, CLIP, 1)), w)
 
 
-def _sweep(y: np.ndarray, p: np.ndarray, w: Weights) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of positives and of negatives at or above each distinct score, from the top."""
+def brier(y: np.ndarray, p: np.ndarray, w: Weights = None, exclusive: bool = False) -> float:
+    """As scikit-learn has it: summed over three or more classes, and otherwise a mean over the columns."""
+    return mse(y, p, w) * (y.shape[1] if exclusive and y.shape[1] > 2 else 1)
+
+
+def sweep(y: np.ndarray, p: np.ndarray, w: Weights = None) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct score, from the top, and at or above it: the rows, the positives' weight and the negatives'."""
     order = np.argsort(-p)
-    ends = np.flatnonzero(np.diff(p[order], append=-np.inf))
+    ends = np.flatnonzero(np.diff(ordered := p[order], append=-np.inf))
     if w is None:
         hits = np.cumsum(y[order], dtype=np.float64)[ends]
-        return hits, ends + 1 - hits
-    return np.cumsum((y * w)[order])[ends], np.cumsum(((1 - y) * w)[order])[ends]
+        return ordered[ends], ends + 1, hits, ends + 1 - hits
+    return ordered[ends], ends + 1, np.cumsum((y * w)[order])[ends], np.cumsum(((1 - y) * w)[order])[ends]
 
 
 def _over_columns(area: Callable[[np.ndarray, np.ndarray], float], y: np.ndarray, p: np.ndarray, w: Weights) -> float:
     """The mean over the columns that have both outcomes."""
     columns = zip(y.reshape(len(y), -1).T, p.reshape(len(p), -1).T, strict=True)
-    sweeps = (_sweep(true, score, w) for true, score in columns)
+    sweeps = (sweep(true, score, w)[2:] for true, score in columns)
     areas = [area(hits, alarms) for hits, alarms in sweeps if hits[-1] and alarms[-1]]
     return float(np.mean(areas)) if areas else np.nan
 
