@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from toolkit import store
 from toolkit.data import Data, Prediction
 from toolkit.folds import Split
+from toolkit.means import Combine
 from toolkit.models.base import Model, details_of
 
 
@@ -25,7 +26,11 @@ class Fit:
     details: dict[str, Any]
 
     def model(self) -> Model:
-        return store.read_object(self.folder / "model.pkl")
+        return read_model(self.folder)
+
+
+def read_model(folder: Path) -> Model:
+    return store.read_object(folder / "model.pkl")
 
 
 def read_fit(folder: Path, test_key: str | None) -> Fit | None:
@@ -57,6 +62,11 @@ def predict(model: Model, data: Data) -> Prediction:
     if data.task.kind != "custom" and (len(prediction) != len(data) or prediction.isna().to_numpy().any()):
         raise ValueError("the model left some rows without a prediction")
     return prediction
+
+
+def mean_of(predictions: Sequence[Prediction], combine: Combine) -> Prediction:
+    """One model's prediction, from those of its fits."""
+    return predictions[0] if len(predictions) == 1 else combine(predictions, [1.0] * len(predictions))
 
 
 def _saved(folder: Path) -> tuple[Fit, Model] | None:

@@ -17,7 +17,7 @@ from toolkit.data import Data
 from toolkit.errors import InputError
 from toolkit.features.step import with_columns
 from toolkit.media.decoding import Decoded, decode_once
-from toolkit.models.weights import weights_stamp
+from toolkit.models.weights import needed_weights, weights_stamp
 from toolkit.workers import Workers
 
 POOLED = "pooled"
@@ -37,6 +37,9 @@ class Maps:
     """Give table models each channel's mean and maximum too, as the columns `NAME_0`, `NAME_1`..."""
     media: str | None = None
     """The column of `Data.media`, if not the first."""
+
+    def needed_files(self) -> dict[str, Path]:
+        return needed_weights(self.backbone)
 
 
 def with_maps(data: Data, wanted: Mapping[str, Maps], workers: Workers) -> Data:

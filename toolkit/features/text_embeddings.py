@@ -44,6 +44,14 @@ class EmbedText(Step):
         names = [f"{self.name} {number + 1}" for number in range(values.shape[1])]
         return with_columns(rows, values, names, [] if self.keep else self.columns_)
 
+    def needed_files(self) -> dict[str, Path]:
+        """The hub's cache holds just those of a model's files that loading it asked for."""
+        from huggingface_hub import hf_hub_download
+
+        if not (folder := Path(self.backbone)).is_dir():
+            folder = Path(hf_hub_download(self.backbone, "config.json", local_files_only=True)).parent
+        return {"backbone": folder}
+
     def _vectors(self, texts: list[str]) -> np.ndarray:
         from toolkit.neural.encoders import embed
 

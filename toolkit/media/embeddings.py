@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from toolkit.features.step import with_columns
 from toolkit.fingerprint import fingerprint
 from toolkit.media.files import map_files, media_of
 from toolkit.media.images import Framing, Reader
-from toolkit.models.weights import weights_folder, weights_stamp
+from toolkit.models.weights import needed_weights, weights_folder, weights_stamp
 from toolkit.workers import Workers
 
 CHUNK_PICTURES = 128
@@ -35,6 +36,9 @@ class Embedding:
     @property
     def fingerprint(self) -> str:
         return fingerprint(Embedding, astuple(self), weights_stamp(self.backbone))
+
+    def needed_files(self) -> dict[str, Path]:
+        return needed_weights(self.backbone)
 
     def __call__(self, paths: list[Any]) -> np.ndarray:
         from toolkit.neural.frozen import frozen_features, resized

@@ -28,6 +28,11 @@ def weights_folder(backbone: str) -> Path | None:
     return _download(repository, WEIGHTS).parent
 
 
+def needed_weights(backbone: str) -> dict[str, Path]:
+    """What a bundle must carry for something that loads its `backbone` each time that it predicts."""
+    return {"backbone": folder} if (folder := weights_folder(backbone)) else {}
+
+
 def weights_stamp(backbone: str) -> str:
     """For cache keys: a name stands for its weights, but a folder's may be replaced. This downloads nothing."""
     if not (file := Path(backbone).expanduser() / WEIGHTS).is_file():
