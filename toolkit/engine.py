@@ -4,7 +4,9 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +20,22 @@ from toolkit.folds import Folds, Split
 from toolkit.means import Combine, arithmetic_mean
 from toolkit.models.base import Model
 from toolkit.runs import OUT_OF_TIME, PRUNED, Run
+from toolkit.store import WriteError
 from toolkit.workers import Deadline, Workers
 
 TICK = 0.1
+RESTART_SECONDS = 2.0
+"""About what killing a worker costs, so an unwanted fold that is younger than this may end by itself."""
 
 
 class Job(NamedTuple):
     run: Run
     fold: int
     started: float
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.started
 
 
 class Engine:
@@ -45,15 +54,16 @@ class Engine:
         refit: bool = False,
         on_fold: Callable[[Run], None] = lambda run: None,
     ) -> None:
-        self.data, self.folds, self.combine, self.on_fold = data, folds, combine, on_fold
+        self.data, self.folds, self.test, self.combine, self.on_fold = data, folds, test, combine, on_fold
         self.workers, self.deadline = workers or Workers(0), deadline or Deadline()
         self._scratch = None if cache else tempfile.TemporaryDirectory(prefix="compkit-")
         self.cache = Path(self._scratch.name if self._scratch else str(cache))
         everything = Split(np.arange(len(data)), np.array([], int))
         self.splits = [*folds, everything] if refit or not folds else list(folds)
         self._keys = [fingerprint(fit_split, data, split) for split in self.splits]
-        self._test_key = None if test is None else test.fingerprint
-        self._tables = self.workers.share((data, test))
+        self._test_keys = [  # a refit answers for the test rows alone
+            None if test is None or (refit and len(split.valid)) else test.fingerprint for split in self.splits
+        ]
         self.looks_ahead = True
         """Whether a model is given up as soon as it cannot finish, or only at the deadline itself."""
         self._running: dict[Future[Fit], Job] = {}
@@ -74,7 +84,9 @@ class Engine:
                 yield from ended
                 continue
             for future in wait(self._running, TICK, FIRST_COMPLETED).done:
-                run = self._collect(future)
+                if (run := self._collect(future)) not in active:  # given up, and yielded, while this fold ran
+                    continue
+                self.on_fold(run)
                 if promising and not (run.finished or run.stopped or promising(run)):
                     run.stopped = PRUNED
             self._give_up_on_late(active)
@@ -90,23 +102,26 @@ class Engine:
         key = fingerprint(model)
         return [self.cache / "fits" / fingerprint(key, split) for split in self._keys]
 
+    @cached_property
+    def _tables(self) -> Callable[[], tuple[Data, Data | None]]:
+        if self.data.media is not None:
+            self.workers.need_media(self.data.media)
+        return self.workers.share((self.data, self.test))
+
     def _open(self, name: str, model: Model) -> Run:
         folders = self.folders(model)
-        fits = {fold: fit for fold, folder in enumerate(folders) if (fit := read_fit(folder, self._test_key))}
+        fits = {fold: fit for fold, fit in enumerate(map(read_fit, folders, self._test_keys)) if fit}
         return Run(name, model, self.data, self.folds, self.combine, folders, fits)
 
     def _fill(self, active: list[Run], waiting: Iterator[Run], cautious: bool) -> None:
-        if self._running and all(job.run.stopped for job in self._running.values()):
-            self._drop_running()
-        while len(self._running) < max(self.workers.count, 1):
+        self._drop_unwanted()
+        while not active or len(self._running) < max(self.workers.count, 1):
             if chosen := next(self._startable(active, cautious), None):
                 run, fold = chosen
                 if self.deadline.left <= 0:
                     run.stopped = OUT_OF_TIME
-                    continue
-                job = Job(run, fold, time.monotonic())
-                arguments = run.model, self._tables, self.splits[fold], run.folders[fold], self.cache
-                self._running[self.workers.submit(fit_split, *arguments)] = job
+                else:
+                    self._start(run, fold)
             elif drawn := next(waiting, None):
                 active.append(drawn)
                 if drawn.finished:  # from the cache: its result may bear on which model comes next
@@ -121,30 +136,39 @@ class Engine:
             if not run.stopped and not (cautious and len(busy) >= max(len(run.fits), 1)):
                 yield from ((run, fold) for fold in run.missing if fold not in busy)
 
+    def _start(self, run: Run, fold: int) -> None:
+        tables = self._tables if self._test_keys[fold] else partial(_without_test, self._tables)
+        job, task = Job(run, fold, time.monotonic()), partial(fit_split, run.model, tables, self.splits[fold])
+        self._running[self.workers.submit_writing(task, run.folders[fold], self.cache)] = job
+
     def _collect(self, future: Future[Fit]) -> Run:
         run, fold, _ = self._running.pop(future)
         try:
-            run.fits[fold] = future.result()
-        except (InputError, OSError):
+            run.fits[fold] = replace(future.result(), folder=run.folders[fold])
+        except (InputError, WriteError):
             raise
         except Exception as error:
-            run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0][:300], error
-            if isinstance(error, BrokenExecutor):
-                self.workers.stop()
-        self.on_fold(run)
+            if not run.stopped:
+                run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0][:400], error
         return run
 
     def _give_up_on_late(self, active: list[Run]) -> None:
         for run in active:
-            ages = [time.monotonic() - job.started for job in self._running.values() if job.run is run]
+            ages = [job.age for job in self._running.values() if job.run is run]
             unstarted = len(run.missing) - len(ages)
             fold_seconds = max([*ages, min((fit.seconds for fit in run.fits.values()), default=0)])
             needed = fold_seconds * math.ceil(unstarted / max(self.workers.count, 1))
             if not (run.finished or run.stopped) and needed * self.looks_ahead >= self.deadline.left:
                 run.stopped = OUT_OF_TIME
 
-    def _drop_running(self) -> None:
-        """Nobody wants the jobs that are running. Killing them costs a restart, which only a deadline repays."""
-        if math.isfinite(self.deadline.at) and any(job.run.stopped == OUT_OF_TIME for job in self._running.values()):
-            self.workers.stop()
-            self._running.clear()
+    def _drop_unwanted(self) -> None:
+        """Kill the folds of models that were given up, where that repays the restart."""
+        nothing_else = all(job.run.stopped for job in self._running.values())
+        for future, job in list(self._running.items()):
+            if future.cancelled() or (job.run.stopped and job.age > RESTART_SECONDS) or (job.run.late and nothing_else):
+                future.cancel()
+                del self._running[future]
+
+
+def _without_test(tables: Callable[[], tuple[Data, Data | None]]) -> tuple[Data, None]:
+    return tables()[0], None

@@ -3,11 +3,13 @@
 import json
 import os
 import pickle
+import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import cloudpickle
 import pandas as pd
@@ -21,21 +23,42 @@ FORMAT = 1
 SHARED_BYTES = 2 * 1024**3
 DAMAGED = (OSError, EOFError, pickle.UnpicklingError, pa.ArrowException, json.JSONDecodeError, UnicodeDecodeError)
 """What reading a missing or damaged file raises. A cache rebuilds on these."""
+CHECKSUM_MARK, CHECKSUM_BYTES, BLOCK = b"crc:", 8, 1 << 20
 
 T = TypeVar("T")
 _cache: ContextVar[Path | None] = ContextVar("cache", default=None)
 
 
+class Damaged(OSError):
+    """Takes the path of a file that is there, but is not what was written."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is damaged"
+
+
+class WriteError(OSError):
+    """As when the disk is full. It ends a run, since every other model would meet it too."""
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.filename}: {self.strerror}"
+
+
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """A temporary path, renamed to `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")  # machines that share a folder may share a pid
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | Damaged):  # of something that the block reads
+            raise
+        cause = os.strerror(error.errno) if error.errno else f"the disk may be full ({error})"
+        raise WriteError(error.errno, cause, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            partial.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -48,8 +71,9 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    content = json.loads(path.read_bytes())
-    check_format(path, content.pop("format", FORMAT))
+    with _decoding(path):
+        content = json.loads(path.read_bytes())
+        check_format(path, content.pop("format", FORMAT))
     return content
 
 
@@ -57,13 +81,14 @@ def write_frame(path: Path, frame: pd.DataFrame, **notes: str) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=True, nthreads=1)
     table = table.replace_schema_metadata({**table.schema.metadata, "format": str(FORMAT), **notes})
     with atomically(path) as partial:
-        parquet.write_table(table, partial, use_dictionary=False, write_statistics=False)
+        parquet.write_table(table, partial, use_dictionary=False, write_statistics=False, write_page_checksum=True)
 
 
 def read_frame(path: Path) -> pd.DataFrame:
-    table = parquet.ParquetFile(path).read()
-    check_format(path, int((table.schema.metadata or {}).get(b"format", FORMAT)))
-    return table.to_pandas()
+    with _decoding(path):
+        table = parquet.ParquetFile(path, page_checksum_verification=True).read()
+        check_format(path, int((table.schema.metadata or {}).get(b"format", FORMAT)))
+        return table.to_pandas()
 
 
 def check_format(path: Path, version: int) -> None:
@@ -72,13 +97,48 @@ def check_format(path: Path, version: int) -> None:
 
 
 def write_object(path: Path, value: Any) -> None:
-    with atomically(path) as partial, partial.open("wb") as file:
+    """A pickle, and then its checksum."""
+    with atomically(path) as partial, partial.open("w+b") as file:
         cloudpickle.dump(value, file)
+        file.write(_checksum(file, file.tell()))
 
 
 def read_object(path: Path) -> Any:
     with path.open("rb") as file:
+        _verify(file, path)
+        file.seek(0)
         return pickle.load(file)
+
+
+def verify(path: Path) -> None:
+    """Raise what `read_object` would for a missing or damaged file, without loading it."""
+    with path.open("rb") as file:
+        _verify(file, path)
+
+
+def _verify(file: BinaryIO, path: Path) -> None:
+    size = max(file.seek(0, os.SEEK_END) - CHECKSUM_BYTES, 0)
+    if _checksum(file, size) != file.read():
+        raise Damaged(path)
+
+
+def _checksum(file: BinaryIO, size: int) -> bytes:
+    """Of the first `size` bytes, after which the file is left."""
+    crc = file.seek(0)
+    for start in range(0, size, BLOCK):
+        crc = zlib.crc32(file.read(min(BLOCK, size - start)), crc)
+    return CHECKSUM_MARK + crc.to_bytes(4)
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    """A decoder may raise nearly anything at bytes that it did not write."""
+    try:
+        yield
+    except (InputError, FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:
+        raise Damaged(path) from error
 
 
 @contextmanager
