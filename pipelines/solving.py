@@ -1,14 +1,16 @@
-"""The stages after fitting: blend, stack if that wins, and decide. Every score here is cross-fitted."""
+"""The stages after fitting: blend, stack if that wins, calibrate and decide. Every score here is cross-fitted."""
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pipelines.assembly import Assembly
+from toolkit.calibration.calibrator import Calibrated, Calibrator
+from toolkit.calibration.choosing import CalibratedIfBetter, with_calibration
 from toolkit.data import Data, Prediction
 from toolkit.decisions import Decision, after, cross_fit
 from toolkit.engine import Engine
@@ -34,13 +36,18 @@ class Solution:
     """The finished ones."""
     weights: Weights
     decision: Decision
-    """As fitted on all the validated rows."""
+    """As fitted on all the validated rows, with any calibrator in front."""
     cross_fitted: Prediction | None
     """The answers for the validated rows, or None where the data allows no honest split."""
     prediction: Prediction
     """The answers for the test rows."""
     oof: Prediction | None = None
     """The blend for the validated rows, by the final weights and before `decision`: for plots, never for scores."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def calibrator(self) -> Calibrator | None:
+        return self.decision.calibrator if isinstance(self.decision, Calibrated) else None
 
     @cached_property
     def validated(self) -> Data:
@@ -94,14 +101,24 @@ def _decide(
     assembly: Assembly, train: Data, test: Data, folds: Folds, mixed: Blend | None, tests: Mapping[str, Prediction]
 ) -> Solution:
     metric, weights = assembly.metric, mixed.weights if mixed else dict.fromkeys(tests, 1 / len(tests))
-    decision, cross_fitted = copy.deepcopy(assembly.decision).before_fitting(metric), None
+    decision, cross_fitted, notes = copy.deepcopy(assembly.decision).before_fitting(metric), None, []
     if mixed:
+        decision = with_calibration(assembly.config.calibration, decision, train.task, metric)
         cross_fitted = cross_fit(decision, train, folds, mixed.by_fold, metric)
         decision.fit(train.take(folds.validated), mixed.oof, metric)
-    answers = decision.decide(test, weighted(tests, weights, assembly.blend_mean))
-    return Solution(
-        train, test, folds, metric, {}, weights, decision, cross_fitted, answers, mixed.oof if mixed else None
-    )
+        decision, notes = _settled(decision, metric)
+    answers, oof = decision.decide(test, weighted(tests, weights, assembly.blend_mean)), mixed.oof if mixed else None
+    return Solution(train, test, folds, metric, {}, weights, decision, cross_fitted, answers, oof, notes)
+
+
+def _settled(decision: Decision, metric: Metric) -> tuple[Decision, list[str]]:
+    """The decision that was chosen, if there was a choice, and a note if it calibrates."""
+    reason = ""
+    if isinstance(decision, CalibratedIfBetter):
+        decision, reason = decision.chosen_, f": cross-fitted, it improved {metric.name} by about {decision.gain_:.2g}"
+    if not isinstance(decision, Calibrated):
+        return decision, []
+    return decision, [f"The chances are calibrated by {decision.calibrator.name}{reason}."]
 
 
 def regrouped_score(assembly: Assembly, engine: Engine, solution: Solution, groups: pd.Series) -> float | None:
@@ -114,9 +131,8 @@ def regrouped_score(assembly: Assembly, engine: Engine, solution: Solution, grou
     if not all(run.finished for run in runs):
         return None
     mixed = weighted({run.name: run.oof for run in runs}, weights, assembly.blend_mean)
-    return solution.metric(
-        data.take(folds.validated), cross_fit(assembly.decision, data, folds, mixed, solution.metric)
-    )
+    decision = with_calibration(assembly.config.calibration, assembly.decision, data.task, metric := solution.metric)
+    return metric(data.take(folds.validated), cross_fit(decision, data, folds, mixed, metric))
 
 
 def _better_of(mixed: Blend, stacked: Run, engine: Engine, goal: Metric) -> Blend:
