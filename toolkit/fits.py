@@ -14,6 +14,8 @@ from toolkit.folds import Split
 from toolkit.means import Combine
 from toolkit.models.base import Model, details_of
 
+MODEL = "model.pkl"
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -30,13 +32,14 @@ class Fit:
 
 
 def read_model(folder: Path) -> Model:
-    return store.read_object(folder / "model.pkl")
+    return store.read_object(folder / MODEL)
 
 
 def read_fit(folder: Path, test_key: str | None) -> Fit | None:
     """The fit in this folder, unless part of it is missing or damaged."""
-    with suppress(*store.DAMAGED):
+    with suppress(*store.DAMAGED, KeyError):
         record = store.read_json(folder / "fit.json")
+        store.verify(folder / MODEL)
         valid = store.read_frame(folder / "valid.parquet") if record["validated"] else None
         test = store.read_frame(folder / f"test-{test_key}.parquet") if test_key else None
         return Fit(folder, valid, test, record["seconds"], record["details"])
@@ -81,7 +84,7 @@ def _train(model: Model, data: Data, split: Split, folder: Path) -> tuple[Fit, M
     model.fit(data.take(split.train))
     valid = predict(model, data.take(split.valid)) if len(split.valid) else None
     fit = Fit(folder, valid, None, time.monotonic() - start, details_of(model))
-    store.write_object(folder / "model.pkl", model)
+    store.write_object(folder / MODEL, model)
     if valid is not None:
         store.write_frame(folder / "valid.parquet", valid)
     record = {"validated": valid is not None, "seconds": fit.seconds, "details": fit.details}
