@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,10 @@ class Competition:
     submission_name: ClassVar[str] = "submission.csv"
     submits_labels: ClassVar[bool] = False
     """Whether a class or label is answered as such, rather than by its probability."""
+
+    def settled(self, download: Download, metric: Metric | None) -> Self:
+        """With the settings that follow from the download written out."""
+        return self
 
     def train(self, download: Download) -> Data:
         """The labelled rows, with the groups or time that make a split honest."""

@@ -1,7 +1,9 @@
 """Checking any submission file."""
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pipelines.assembly import Assembly
 from pipelines.config import Config
@@ -17,13 +19,15 @@ def check(
     competition: str | Path | None = None,
     data: str | Path | None = None,
     sample: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> int:
     """Refuse a file that breaks a competition's rules, or that does not fit a sample. Gives its number of rows."""
     if sample:
         return check_submission(Path(file), read_table(Path(sample), exact=True))
     if not competition:
         raise InputError("Say what to check against: --comp NAME with --data DOWNLOAD, or --sample FILE.")
-    rules = Assembly(Config.load(config_path(str(competition), None))).competition
+    assembly = Assembly(Config.load(config_path(str(competition), None), settings or {}))
     with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
         download = Download.open(data or Path("data", competition), Path(scratch))
+        rules = assembly.competition.settled(download, assembly.metric if assembly.config.metric else None)
         return rules.check(Path(file), download, rules.train(download).task)

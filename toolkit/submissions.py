@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from toolkit.errors import InputError, listing
 from toolkit.reading.layout import SEPARATORS
-from toolkit.reading.tables import read_table
+from toolkit.reading.tables import read_columns, read_table
 from toolkit.settings import at
 from toolkit.store import atomically
 
@@ -23,13 +23,19 @@ def join_to_sample(answers: pd.DataFrame, sample: pd.DataFrame) -> pd.DataFrame:
     ids, wanted = pd.Index(answers.index.astype("str").str.strip()), pd.Index(sample[key].astype("str").str.strip())
     if not ids.is_unique:
         raise InputError(f"the ids {listing(ids[ids.duplicated()].unique())} repeat. Keep one row for each.")
+    filled = (
+        answers[columns].iloc[slice(None) if ids.equals(wanted) else _positions(ids, wanted)].set_axis(sample.index)
+    )
+    check_values(filled.set_axis(wanted))
+    return pd.concat([sample[[key]], filled], axis=1)
+
+
+def _positions(ids: pd.Index, wanted: pd.Index) -> np.ndarray:
     if (absent := (positions := ids.get_indexer(wanted)) < 0).any():
         raise InputError(f"there are no answers for the ids {listing(wanted[absent])}, which the sample has.")
     if len(extra := ids.difference(wanted, sort=False)):
         raise InputError(f"the ids {listing(extra)} are not in the sample. Use files from one download.")
-    filled = answers[columns].iloc[positions].set_axis(sample.index)
-    check_values(filled.set_axis(wanted))
-    return pd.concat([sample[[key]], filled], axis=1)
+    return positions
 
 
 def check_values(answers: pd.DataFrame) -> None:
@@ -63,7 +69,7 @@ def write_submission(path: str | Path, answers: pd.DataFrame, sample: pd.DataFra
 
 def read_submission(path: Path, header: list[str]) -> pd.DataFrame:
     """A submission's cells as they were typed. A platform forgives nothing in the header, so neither does this."""
-    frame = read_table(path, exact=True)
+    frame = read_columns(path, exact=True).to_pandas()
     with path.open(encoding="utf-8-sig") as file:
         first_line = file.readline().rstrip("\n").replace('"', "")
     if first_line != ",".join(header):
@@ -73,21 +79,31 @@ def read_submission(path: Path, header: list[str]) -> pd.DataFrame:
 
 
 def check_submission(
-    path: Path, sample: pd.DataFrame, labels: Collection[str] = (), bounds: tuple[float, float] | None = None
+    path: Path,
+    sample: pd.DataFrame,
+    labels: Collection[str] = (),
+    bounds: tuple[float, float] | None = None,
+    keys: list[str] | None = None,
 ) -> int:
-    """Refuse what a platform would. Values are among `labels`, or numbers within `bounds`, where those are given."""
-    key, *columns = sample.columns
+    """Refuse what a platform would. Values are among `labels`, or numbers within `bounds`, where those are given.
+
+    `keys` are the columns that hold no answers, if that is not just the first.
+    """
     frame = read_submission(path, list(sample.columns))
     with at(path.name):
-        cells = frame.set_index(key)
-        join_to_sample(cells, sample)
-        if frame[key].tolist() != sample[key].tolist():
+        if keys is None:
+            keys = [sample.columns[0]]
+            join_to_sample(frame.set_index(keys), sample)
+        if len(frame) != len(sample):
+            raise InputError(f"there are {len(frame):,} rows, but the sample has {len(sample):,}. Answer each once.")
+        if any(frame[key].tolist() != sample[key].tolist() for key in keys):
             raise InputError("the ids are not in the sample's order, or not spelt as there. Write them as it does.")
+        cells = frame.drop(columns=keys).set_axis(frame[keys[0]] if keys else frame.index + 1)
         right, rule = _rule(cells, labels, bounds)
         if not right.all(axis=None):
             row, column = np.argwhere(~right.to_numpy())[0]
             raise InputError(
-                f"{columns[column]} is {cells.iat[row, column]!r} for {cells.index[row]!r}. It must be {rule}."
+                f"{cells.columns[column]} is {cells.iat[row, column]!r} for {cells.index[row]!r}. It must be {rule}."
             )
     return len(frame)
 

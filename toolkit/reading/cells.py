@@ -1,12 +1,19 @@
 """From a column's cells to numbers or tidy text."""
 
+from typing import TypeAlias
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from toolkit.errors import InputError
 
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
+
+FIRST_CELLS = 50
 GAPS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
 NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+WORD = "[a-dghj-mo-su-xz]"
+"""A letter that no number has."""
 DECIMAL_COMMA = r"^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?$"
 THOUSANDS_COMMA = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 THOUSANDS_POINT = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$"
@@ -18,21 +25,28 @@ def is_text(cells: pa.ChunkedArray) -> bool:
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed. Only an empty cell is missing: `NA` and `None` can be labels."""
+    if pa.types.is_timestamp(cells.type):
+        cells = pc.replace_substring_regex(cells.cast(pa.large_string()), r"\.0+$", "")
+        if pc.all(pc.ends_with(cells, " 00:00:00")).as_py():
+            cells = pc.utf8_slice_codeunits(cells, 0, len("2000-01-01"))
     trimmed = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
     return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+
+
+def without_gaps(cells: Cells) -> Cells:
+    """Trimmed and in lower case, with the usual words for a gap as missing."""
+    tidy = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    return pc.if_else(pc.is_in(tidy, GAPS), None, tidy)
 
 
 def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool) -> pa.ChunkedArray | None:
     """The cells as numbers. If some are not, that is None or, where numbers are `required`, an error."""
     if not is_text(cells):
         return cells.cast(pa.float64()) if pa.types.is_null(cells.type) else cells
+    if not required and pc.any(pc.match_substring_regex(without_gaps(cells[:FIRST_CELLS]), WORD)).as_py():
+        return None
     distinct = pc.unique(cells)
-    tidy = pc.utf8_lower(pc.utf8_trim_whitespace(distinct))
-    tidy = pc.if_else(pc.is_in(tidy, GAPS), None, tidy)
-    tidy = pc.replace_substring_regex(pc.replace_substring(tidy, "\u2212", "-"), r"^\+", "")
-    if required:
-        tidy = pc.replace_substring_regex(pc.replace_substring_regex(tidy, "^true$", "1"), "^false$", "0")
-    tidy = _with_decimal_points(name, tidy, separator)
+    tidy = _with_decimal_points(name, _tidied(distinct, truths=required), separator)
     if len(strangers := distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))):
         if not required:
             return None
@@ -40,6 +54,19 @@ def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool
         raise InputError(f"{name} must hold numbers, but row {row} has {strangers[0].as_py()[:40]!r}. Mend that cell.")
     whole = _all(tidy, r"^-?\d{1,18}$")
     return tidy.cast(pa.int64() if whole else pa.float64()).take(pc.index_in(cells, distinct))
+
+
+def non_numbers(distinct: pa.Array) -> pa.Array:
+    """The cells that are neither numbers, gaps, nor true or false."""
+    tidy = _with_decimal_points("", _tidied(distinct, truths=True), ",")
+    return distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))
+
+
+def _tidied(cells: pa.Array, truths: bool) -> pa.Array:
+    tidy = pc.replace_substring_regex(pc.replace_substring(without_gaps(cells), "\u2212", "-"), r"^\+", "")
+    return (
+        pc.replace_substring_regex(pc.replace_substring_regex(tidy, "^true$", "1"), "^false$", "0") if truths else tidy
+    )
 
 
 def _all(cells: pa.Array, *patterns: str) -> bool:

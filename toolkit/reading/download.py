@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Any, Self
 
 from toolkit.errors import InputError, listing
 from toolkit.fingerprint import fingerprint
@@ -54,6 +54,20 @@ class Download:
             return found
         present = listing((entry.name for entry in _entries(self.root, self.ignore)), 8) or "nothing"
         raise InputError(f"{self.name} has no {patterns[0]}; it holds {present}. Add that file from the download.")
+
+    def files(self, depth: int) -> list[Path]:
+        """The files at the top and in folders, down to this many levels."""
+        level, found = [self.root], []
+        for _ in range(depth + 1):
+            entries = [entry for folder in level for entry in _entries(folder, self.ignore)]
+            found += filter(Path.is_file, entries)
+            level = list(filter(Path.is_dir, entries))
+        return found
+
+    @cached_property
+    def held(self) -> dict[Any, Any]:
+        """Where a competition keeps what it has parsed, for a later stage that would parse it again."""
+        return {}
 
     @cached_property
     def fingerprint(self) -> str:

@@ -2,9 +2,8 @@
 
 import csv
 import io
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from toolkit.errors import InputError
@@ -22,18 +21,19 @@ class Layout(NamedTuple):
 
 def plain(name: str) -> str:
     """A column name without the differences that typing brings."""
-    return re.sub(r"[\s_]+", " ", name.strip().strip('"')).casefold()
+    return " ".join(name.strip().strip('"').replace("_", " ").split()).casefold()
 
 
 def find_layout(head: str, expected: Sequence[str]) -> Layout:
     """The line with the most expected names or, failing that, the first that is as full as the lines below it."""
-    wanted = {plain(name) for name in expected}
+    wanted = {plain(name) for name in expected} - {""}
     candidates = [list(_lines(head, separator)) for separator in SEPARATORS]
     if not any(candidates):
         raise InputError("the file is empty. Download it again.")
-    named = max((line for lines in candidates for line in lines), key=lambda line: _matches(line, wanted))
-    if _matches(named, wanted)[0]:
-        return _spelt_as(named, expected)
+    lines = [line for lines in candidates for line in lines] if wanted else []
+    named = max(lines, key=lambda line: _matches(line, wanted), default=None)
+    if named and _matches(named, wanted)[0]:
+        return named._replace(names=spelt_as(named.names, expected))
     return max((_first_full(lines) for lines in candidates if lines), key=_likeness_to_a_header)
 
 
@@ -63,7 +63,8 @@ def _first_full(lines: list[Layout]) -> Layout:
     return next((line for line in full if sum(map(bool, line.names)) > min(width - 1, 1)), full[0])
 
 
-def _spelt_as(line: Layout, expected: Sequence[str]) -> Layout:
-    absent = set(expected) - set(line.names)
-    spellings = {plain(name): name for name in absent}
-    return line._replace(names=[name if name in expected else spellings.get(plain(name), name) for name in line.names])
+def spelt_as(names: Sequence[str], expected: Collection[str]) -> list[str]:
+    """The names, with each that differs only by typing from an expected one spelt as that is."""
+    exact = set(expected)
+    spellings = {plain(name): name for name in sorted(exact - set(names))}
+    return [name if name in exact else spellings.get(plain(name), name) for name in names]

@@ -1,6 +1,5 @@
 """The one table reader."""
 
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -13,10 +12,19 @@ from pyarrow import csv
 
 from toolkit.errors import InputError, listing
 from toolkit.reading.cells import as_numbers, as_text, is_text
-from toolkit.reading.layout import Layout, find_layout
+from toolkit.reading.layout import Layout, find_layout, spelt_as
+from toolkit.reading.sources import (
+    PARQUET_MARK,
+    as_plain_type,
+    content_of,
+    parquet_file,
+    parquet_names,
+    start_of,
+    whole_lines,
+)
 from toolkit.settings import at
 
-HEAD_BYTES, BLOCK_BYTES = 1 << 20, 1 << 23
+BLOCK_BYTES = 1 << 23
 
 
 def read_table(
@@ -28,63 +36,81 @@ def read_table(
     exact: bool = False,
     spellings: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read delimited text, which may be gzipped or zipped, whatever its separator, title lines or empty rows.
+    """Read Parquet or delimited text, which may be gzipped or zipped, whatever its separator, titles or empty rows.
 
     `key`, `text` and `numbers` are required columns, found in any letter case; `spellings` are optional ones.
     The key, which may also be a position, is unique text and becomes the index. Other columns are numbers if all
     their cells are, or else text. With `exact`, every cell is text, just as it was typed.
     """
-    required = [*([key] if isinstance(key, str) else []), *text, *numbers]
+    unnamed = isinstance(key, int)
+    if isinstance(key, int):
+        key = read_header(path, [*text, *numbers, *spellings])[key]
+    table = read_columns(path, [*([] if key is None else [key]), *text], numbers, exact, spellings)
+    if unnamed and not key:
+        table, key = table.rename_columns({"": "id"}), "id"
+    frame = table.select([name for name in table.column_names if name]).to_pandas()
     with at(path.name):
-        content = _bytes(path)
-        layout = find_layout(_head(content), [*required, *spellings])
-        if isinstance(key, int):
-            layout.names[key] = layout.names[key] or "id"
-            key = layout.names[key]
-            required.append(key)
-        _check_header(layout, required)
-        known_text = set(layout.names) if exact else set(required) - set(numbers)
-        table = _parse(content, layout, known_text)
-        columns = {}
-        for name, cells in zip(table.column_names, table.columns, strict=True):
-            parsed = None if name in known_text else as_numbers(name, cells, layout.separator, name in numbers)
-            columns[name] = parsed if parsed is not None else cells if exact else as_text(cells)
-        frame = pa.table(columns).to_pandas()
-        if frame.empty:
-            raise InputError("there is a header, but no rows. Download it again.")
         return _indexed(frame, key) if key else frame
 
 
-def _bytes(path: Path) -> bytes:
-    try:
-        if path.suffix.lower() != ".zip":
-            with pa.input_stream(path) as stream:
-                return stream.read()
-        with zipfile.ZipFile(path) as archive:
-            return archive.read(max(archive.infolist(), key=lambda member: member.file_size))
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot be read ({error}). Check the path, or download it again.") from None
+def read_header(path: Path, spellings: Collection[str] = ()) -> list[str]:
+    with at(path.name):
+        return _layout(path, list(spellings)).names
 
 
-def _head(content: bytes) -> str:
-    head = content[:HEAD_BYTES]
-    try:
-        return (head if len(content) == len(head) else head[: head.rfind(b"\n") + 1]).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text. Save it as CSV UTF-8.") from None
+def read_columns(
+    path: Path,
+    text: Collection[str] = (),
+    numbers: Collection[str] = (),
+    exact: bool = False,
+    spellings: Collection[str] = (),
+) -> pa.Table:
+    """What `read_table` reads, still in Arrow. A first column with no name, such as a saved index, is kept."""
+    with at(path.name):
+        layout = _layout(path, [*text, *numbers, *spellings])
+        _check_header(layout, [*text, *numbers])
+        required = set(numbers)
+        known_text = set(layout.names) if exact else set(text) - required
+        table = _parse(content_of(path), layout, known_text) if layout.separator else _from_parquet(path, layout)
+        columns = {}
+        for name, cells in zip(table.column_names, table.columns, strict=True):
+            parsed = None if name in known_text else as_numbers(name, cells, layout.separator or ",", name in required)
+            columns[name] = parsed if parsed is not None else _as_typed(cells) if exact else as_text(cells)
+        if not len(table):
+            raise InputError("there is a header, but no rows. Download it again.")
+        return pa.table(columns)
+
+
+def _layout(path: Path, expected: Sequence[str]) -> Layout:
+    """Parquet's has no separator."""
+    if not (start := start_of(path)).startswith(PARQUET_MARK):
+        return find_layout(whole_lines(start), expected)
+    with parquet_file(path) as file:
+        return Layout("", spelt_as(parquet_names(file), expected), 0)
+
+
+def _from_parquet(path: Path, layout: Layout) -> pa.Table:
+    with parquet_file(path) as file:
+        columns = zip(layout.names, file.read().columns, strict=True)
+        return pa.table({name: as_plain_type(name, cells) for name, cells in columns})
+
+
+def _as_typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return cells if is_text(cells) and not cells.null_count else as_text(cells).fill_null("")
 
 
 def _check_header(layout: Layout, required: Sequence[str]) -> None:
     if repeated := [name for name, count in Counter(layout.names).items() if name and count > 1]:
         raise InputError(f"the header repeats {listing(repeated)}. Give each column its own name.")
-    if missing := [name for name in required if name not in set(layout.names)]:
-        others = [name for name in layout.names if name and name not in set(required)]
+    present, wanted = set(layout.names), set(required)
+    if missing := [name for name in required if name not in present]:
+        others = [name for name in layout.names if name and name not in wanted]
         instead = f" (it has {listing(others)} instead)" if others else ""
         raise InputError(f"the header lacks {listing(missing)}{instead}. Rename or add the missing columns.")
 
 
-def _parse(content: bytes, layout: Layout, text: set[str]) -> pa.Table:
-    names = [name or f"\0{position}" for position, name in enumerate(layout.names)]
+def _parse(content: pa.Buffer, layout: Layout, text: set[str]) -> pa.Table:
+    names = [name if name or not position else f"\0{position}" for position, name in enumerate(layout.names)]
     ragged: list[str] = []
 
     def on_ragged(row: csv.InvalidRow) -> str:
@@ -103,7 +129,7 @@ def _parse(content: bytes, layout: Layout, text: set[str]) -> pa.Table:
 
     try:
         # Beside another separator, a point may part thousands, and so those files' numbers are read with care.
-        table = parse(text if layout.separator == "," else names)
+        table = parse(text if layout.separator == "," else set(names))
         kinds = (
             pa.types.is_integer,
             pa.types.is_floating,
@@ -121,11 +147,12 @@ def _parse(content: bytes, layout: Layout, text: set[str]) -> pa.Table:
 
 
 def _without_blanks(table: pa.Table) -> pa.Table:
-    """Drops empty rows, and columns with no name: a saved index, or what a separator at the end of each line leaves."""
+    """Drops empty rows, and later columns with no name, such as a separator at the end of each line leaves."""
     blank = np.ones(len(table), bool)
     for cells in table.columns:
-        if blank.any():
-            blank &= pc.is_null(as_text(cells) if is_text(cells) else cells).to_numpy()
+        if not blank.any():
+            break
+        blank &= pc.is_null(as_text(cells) if is_text(cells) else cells).to_numpy()
     table = table.select([name for name in table.column_names if not name.startswith("\0")])
     return table.filter(~blank) if blank.any() else table
 

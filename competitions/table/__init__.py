@@ -1,0 +1,1 @@
+"""Any competition whose rows are a table: its layout is inferred from the download."""

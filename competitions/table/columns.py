@@ -1,0 +1,91 @@
+"""A column's type, decided once from all its cells in every file, and its cells as that type."""
+
+from collections.abc import Collection, Sequence
+from typing import cast
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from competitions.table.description import ColumnType
+from toolkit.errors import InputError
+from toolkit.reading.cells import as_numbers, as_text, is_text, non_numbers, without_gaps
+from toolkit.reading.dates import ORDERS, Order, as_dates, non_dates
+
+GLANCE = 200
+MOST_STRAYS, FEWEST_VALUES_BESIDE_STRAYS = 3, 20
+"""A few words among many numbers or dates mean gaps, as T does in a column of rainfall."""
+CATEGORY_ROWS, CATEGORY_SHARE = 50_000, 0.1
+COMPACT_DATES = (19000101, 20991231)
+TEXTS = ("text", "category")
+
+
+def type_of(name: str, parts: Sequence[pa.ChunkedArray]) -> tuple[ColumnType, list[str]]:
+    """With the words that stand for a gap in it."""
+    filled = [part for part in parts if part.null_count < len(part)]
+    if not any(is_text(part) or pa.types.is_timestamp(part.type) for part in filled):
+        is_whole = all(pa.types.is_integer(part.type) and not part.null_count for part in parts)
+        return "date" if _are_compact_dates(filled) else "integer" if is_whole else "number", []
+    if all(pa.types.is_timestamp(part.type) for part in filled):
+        return "date", []
+    distinct = pc.unique(pa.concat_arrays([as_text(pc.unique(part)) for part in filled])).drop_null()
+    if (strays := _strays(distinct, None)) is not None:
+        has_gaps = strays or without_gaps(distinct).null_count or any(part.null_count for part in parts)
+        return "number" if has_gaps or len(distinct) > 2 else "integer", strays
+    if dated := _date_type(name, distinct):
+        return dated
+    rows = sum(map(len, parts))
+    return "category" if rows >= CATEGORY_ROWS and len(distinct) <= CATEGORY_SHARE * rows else "text", []
+
+
+def _are_compact_dates(parts: Sequence[pa.ChunkedArray]) -> bool:
+    """Whole numbers such as 20240131."""
+    low, high = COMPACT_DATES
+    if not parts or not all(
+        pa.types.is_integer(part.type) and low <= (part[0].as_py() or low) <= high for part in parts
+    ):
+        return False
+    return not any(len(non_dates(pc.unique(part), "date")) for part in parts)
+
+
+def _strays(distinct: pa.Array, order: Order | None) -> list[str] | None:
+    """The few cells that are not numbers or, given an order, dates. None if the column is not of that type."""
+    most = MOST_STRAYS if len(distinct) > FEWEST_VALUES_BESIDE_STRAYS else 0
+    for cells in (distinct[:GLANCE], distinct):
+        if len(strays := non_dates(cells, order) if order else non_numbers(cells)) > most:
+            return None
+    return sorted(strays.to_pylist())
+
+
+def _date_type(name: str, distinct: pa.Array) -> tuple[ColumnType, list[str]] | None:
+    if pc.sum(pc.match_substring_regex(distinct[:GLANCE], r"\d\d")).as_py() < min(len(distinct), GLANCE) / 4:
+        return None
+    if (plain := _strays(distinct, "date")) == []:
+        return "date", []
+    fits = {
+        order: strays
+        for order in ORDERS
+        if (strays := _strays(distinct, order) if order != "date" else plain) is not None
+    }
+    best = [order for order, strays in fits.items() if len(strays) == min(map(len, fits.values()))]
+    if best == ["day first", "month first"]:
+        unclear = pc.drop_null(non_dates(distinct, "date"))[0].as_py()
+        raise InputError(
+            f"{name} has dates such as {unclear!r}, and none shows whether the day or the month comes first. "
+            f"Add --set 'data.columns={{{name}: day first}}', or month first, or text."
+        )
+    if len(best) and len(fits) > 1 and "date" not in best and fits[best[0]]:
+        return None  # each order has its own impossible dates, so the column mixes the two
+    return (best[0], fits[best[0]]) if best else None
+
+
+def as_type(name: str, cells: pa.ChunkedArray, kind: ColumnType, gaps: Collection[str] = ()) -> pa.ChunkedArray:
+    if kind in TEXTS:
+        return as_text(cells).dictionary_encode() if kind == "category" else as_text(cells)
+    if gaps:
+        cells = as_text(cells)
+        cells = pc.if_else(pc.is_in(cells, pa.array(list(gaps), cells.type)), None, cells)
+    if kind in ORDERS:
+        return as_dates(name, cells, cast(Order, kind))
+    numbers = cast(pa.ChunkedArray, as_numbers(name, cells, ",", required=True))
+    is_whole = kind == "integer" and pa.types.is_integer(numbers.type) and not numbers.null_count
+    return numbers.cast(pa.int64() if is_whole else pa.float64(), safe=False)

@@ -1,0 +1,129 @@
+"""Which of a download's files is which."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from competitions.table.description import Description
+from toolkit.errors import InputError, listing
+from toolkit.reading.download import Download
+from toolkit.reading.tables import read_header
+
+D = TypeVar("D", bound=Description)
+
+DEPTH = 2
+FORMATS = ("parquet", "pq", "csv", "tsv", "tab", "psv", "txt", "")
+"""Of one table saved in several formats, the first is read."""
+ENDING = re.compile(rf"(?:\.({'|'.join(FORMATS[:-1])}))?(\.gz|\.bz2|\.zst|\.zip)?$", re.IGNORECASE)
+TRAIN, TEST = {"train", "training", "trainset", "traindata"}, {"test", "testing", "testset", "testdata"}
+LABELS = {"y", "label", "labels", "target", "targets", "output", "outputs", "outcomes", "solutions"}
+FILLERS = {"x", "set", "data", "dataset", "values", "features", "input", "inputs", "final"}
+ANSWERS = {"solution", "solutions", "answers", "answer", "truth"}
+PROSE = {"description", "descriptions", "dictionary", "definitions", "definition", "readme", "license", "codebook"}
+
+
+def stem(file: str) -> str:
+    return ENDING.sub("", PurePosixPath(file).name)
+
+
+def words(file: str) -> list[str]:
+    """`SampleSubmission_v2.csv` has sample, submission, v and 2. A folder called train or test adds that word."""
+    own = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", stem(file))]
+    folder = PurePosixPath(file).parent.name.lower()
+    return [folder, *own] if folder in TRAIN | TEST and not (TRAIN | TEST).intersection(own) else own
+
+
+def tables_in(download: Download) -> list[str]:
+    """Paths within the download, one for each table."""
+    ranked = []
+    for path in download.files(DEPTH):
+        if (ending := ENDING.search(path.name)) and ending[0]:
+            rank = FORMATS.index((ending[1] or "").lower()), bool(ending[2])
+            ranked.append((rank, path.relative_to(download.root).as_posix()))
+    chosen = {(PurePosixPath(file).parent, stem(file).casefold()): file for _, file in sorted(ranked, reverse=True)}
+    return sorted(chosen.values())
+
+
+def path_of(download: Download, file: str | None) -> Path:
+    """A hidden test set may come in another packing or letter case."""
+    if file and (path := download.root / file).is_file():
+        return path
+    tables = tables_in(download)
+    if len(same := [table for table in tables if stem(table).casefold() == stem(file or "").casefold()]) == 1:
+        return download.root / same[0]
+    raise InputError(f"{download.name} has no {file}; it holds {listing(tables, 8) or 'no table'}. Add that file.")
+
+
+def with_files(table: D, download: Download) -> D:
+    given = {table.train_file, table.labels_file, table.test_file, table.sample_file}
+    files = [file for file in tables_in(download) if file not in given and not PROSE.intersection(words(file))]
+    sample = table.sample_file if table.sample_file is not None else _one(download, _samples(files), "sample")
+    files = [file for file in files if not is_submission(file)]
+    training, tests = ([file for file in files if side.intersection(words(file))] for side in (TRAIN, TEST))
+    labels = [file for file in files if LABELS.intersection(words(file)) and file not in tests]
+    training = [file for file in training if file not in labels] or training
+    answers = table.targets or (read_header(path_of(download, sample))[-1:] if sample else [])
+    train = table.train_file or _one(
+        download, _holding(download, training, answers) or _plainest(training), "train", True
+    )
+    tests = [file for file in tests if file != train and not holds_test_answers(file)]
+    twins = [file for file in tests if are_twins(train, file)]
+    test = table.test_file or _one(download, twins or _plainest(tests), "test", True)
+    if table.labels_file is None:
+        others = [file for file in files if file not in (train, test) and not holds_test_answers(file)]
+        labels = [file for file in others if file in labels]
+        found = _holding(download, labels, answers) or _holding(download, others, answers) or labels
+        is_labelled = _holding(download, [train], answers) or (not answers and not labels)
+        table = replace(table, labels_file="" if is_labelled else _one(download, _plainest(found), "labels"))
+    return replace(table, train_file=train, test_file=test, sample_file=sample)
+
+
+def is_submission(file: str) -> bool:
+    return any("submi" in word for word in words(file)) or set(words(file)) - {"sub", "solution"} == {"sample"}
+
+
+def holds_test_answers(file: str) -> bool:
+    own = set(words(file))
+    return not own & TRAIN and bool(own & ANSWERS or (own & TEST and own & LABELS))
+
+
+def are_twins(train: str, test: str) -> bool:
+    """Their names differ only in saying train and test."""
+    first, second = words(train), words(test)
+    rest = [[word for word in name if word not in TRAIN | TEST] for name in (first, second)]
+    return bool(TRAIN.intersection(first) and TEST.intersection(second)) and rest[0] == rest[1]
+
+
+def _samples(files: list[str]) -> list[str]:
+    submissions = list(filter(is_submission, files))
+    official = [file for file in submissions if re.search("sample|format|example|template", stem(file).lower())]
+    return _plainest(official or submissions)
+
+
+def _holding(download: Download, files: list[str], columns: list[str]) -> list[str]:
+    found = []
+    for file in files if columns else ():
+        with suppress(InputError):  # reading it says why, if it is needed
+            found += [file] * (set(columns) <= set(read_header(path_of(download, file), columns)))
+    return _plainest(found)
+
+
+def _plainest(files: list[str]) -> list[str]:
+    """Those nearest the top whose names say least beyond their role."""
+
+    def extras(file: str) -> tuple[int, int]:
+        return len(set(words(file)) - TRAIN - TEST - FILLERS - LABELS), file.count("/")
+
+    return [file for file in files if extras(file) == min(map(extras, files))]
+
+
+def _one(download: Download, files: list[str], role: str, required: bool = False) -> str:
+    fix = f"Name it with --set data.{role}_file=FILE."
+    if len(files) > 1:
+        raise InputError(f"In {download.name}, the {role} file could be any of {listing(files)}. {fix}")
+    if required and not files:
+        present = listing((path.name for path in download.files(DEPTH)), 8) or "nothing"
+        raise InputError(f"{download.name} has no {role} table (CSV, TSV or Parquet); it holds {present}. {fix}")
+    return files[0] if files else ""

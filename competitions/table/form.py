@@ -1,0 +1,117 @@
+"""The submission: a prediction laid out as the sample is, and the check of any file against it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from competitions.table.description import Description
+from competitions.table.ids import key_of
+from toolkit.data import Prediction, Task
+from toolkit.errors import InputError, listing
+from toolkit.metrics.metric import hard_labels
+from toolkit.reading.layout import spelt_as
+from toolkit.submissions import check_submission, check_values, join_to_sample, read_submission
+
+
+def columns_for(answers: Sequence[str], known: Sequence[str]) -> list[str] | None:
+    """Which class or target each of the sample's columns stands for: `Status_C` for C, and `1` for Class_1."""
+    if set(spelt := spelt_as(answers, known)) <= set(known):
+        return spelt
+    for ours in (known, _bare(known)):
+        names = dict(zip(map(_squeezed, ours), known, strict=True))
+        for theirs in (answers, _bare(answers)):
+            if len(names) == len(known) and all(_squeezed(name) in names for name in theirs):
+                return [names[_squeezed(name)] for name in theirs]
+    return None
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\s_]+|(?<=\d)\.0+$", "", name).casefold()
+
+
+def _bare(names: Sequence[str]) -> list[str]:
+    """Without the words that they all start or end with."""
+    start = re.sub(r"(?<=[\W_])[^\W_]+$|\d+$", "", _common_start(names))
+    end = re.sub(r"^[^\W_]+", "", _common_start([name[::-1] for name in names])[::-1])
+    return [name.removeprefix(start).removesuffix(end) for name in names]
+
+
+def _common_start(names: Sequence[str]) -> str:
+    return "".join(
+        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    )
+
+
+@dataclass(frozen=True)
+class Form:
+    table: Description
+    task: Task
+    sample: pd.DataFrame
+
+    @property
+    def answer_names(self) -> list[str]:
+        return list(self.sample.columns.drop(self.table.sample_id or []))
+
+    def answers(self, prediction: Prediction) -> pd.DataFrame:
+        """Under the sample's column names."""
+        names, task, submit = self.answer_names, self.task, self.table.submit
+        if submit == "top":
+            order = np.argsort(-prediction.to_numpy(), axis=1, kind="stable")[:, : self.table.top]
+            lists = [" ".join(labels) for labels in np.array(task.columns, object)[order].tolist()]
+            prediction = pd.DataFrame({names[0]: lists}, prediction.index)
+        elif submit == "labels":
+            prediction = pd.DataFrame(self._labels(prediction), prediction.index, task.targets)
+        elif len(task.classes) == 2 and len(names) == 1:
+            prediction = prediction.iloc[:, 1:]
+        if len(names) == prediction.shape[1] == 1:
+            return prediction.set_axis(names, axis=1)
+        return self._by_name(prediction)
+
+    def _labels(self, prediction: Prediction) -> np.ndarray:
+        if not self.table.grades:
+            return hard_labels(self.task, prediction)
+        grades = np.array(self.table.grades, float)
+        return np.array(self.table.grades)[np.searchsorted((grades[1:] + grades[:-1]) / 2, prediction.to_numpy())]
+
+    def _by_name(self, prediction: Prediction) -> pd.DataFrame:
+        names, known = self.answer_names, list(prediction.columns)
+        if chosen := columns_for(names, known):
+            return prediction[chosen].set_axis(names, axis=1)
+        if self.task.classes and self.table.submit == "probabilities" and (present := columns_for(known, names)):
+            return prediction.set_axis(present, axis=1).reindex(columns=names, fill_value=0.0)  # unseen in training
+        raise InputError(
+            f"its columns {listing(names)} do not fit {self.table.submit} for {listing(known)}. "
+            "Check --target and --metric, or set data.submit."
+        )
+
+    def filled(self, prediction: Prediction) -> pd.DataFrame:
+        answers, keys = self.answers(prediction), (self.table.sample_id or [])[: len(self.table.keys)]
+        if keys:
+            ids = key_of(pa.table({name: self.sample[name] for name in keys}), keys, self.table.id_separator)
+            wanted = self.sample[self.answer_names]
+            answers = join_to_sample(answers, pd.concat([ids.to_pandas().rename("\0"), wanted], axis=1))
+        elif len(answers) != len(self.sample):
+            raise InputError(
+                f"it has {len(self.sample):,} rows, for {len(answers):,} test rows. Use files from one download."
+            )
+        else:
+            check_values(answers)
+        given = self.sample[self.table.sample_id or []]
+        return pd.concat([given, answers[self.answer_names].set_axis(given.index)], axis=1)[self.sample.columns]
+
+    def check(self, path: Path) -> int:
+        submit, keys = self.table.submit, self.table.sample_id
+        labels = self.table.grades or (self.task.columns if self.task.classes else ["0", "1"])
+        if submit == "top":
+            cells = read_submission(path, list(self.sample.columns))[self.answer_names[0]]
+            if strangers := set(cells.str.split().explode().dropna()) - set(self.task.columns):
+                raise InputError(f"{path.name}: {listing(sorted(strangers))} are not among the labels.")
+            return check_submission(path, self.sample, set(cells) - {""} or labels, keys=keys)
+        bounds = (0, 1) if submit == "probabilities" else (-np.inf, np.inf)
+        return check_submission(path, self.sample, labels if submit == "labels" else (), bounds, keys)

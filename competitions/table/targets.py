@@ -1,0 +1,135 @@
+"""What is predicted: which columns, as what kind of task, and answered in what form."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from competitions.table.description import Description, Submit
+from competitions.table.files import D
+from competitions.table.form import columns_for
+from competitions.table.truth import distinct_labels, numbers_or_none
+from toolkit.data import MOST_INFERRED_CLASSES
+from toolkit.errors import InputError, listing, unknown
+from toolkit.metrics.metric import Metric
+from toolkit.reading.layout import plain, spelt_as
+
+MOST_CLASSES = 10_000
+KAPPAS = ("qwk", "kappa", "linear_kappa")
+ON_LABEL_SETS = ("f1_samples", "subset_accuracy", "hamming", "zero_one")
+AFFIRMING = re.compile(r"^(y|t|yes|true|pos|positive|present|presence)$|^>")
+DENYING = re.compile(r"^(n|f|false|neg|negative|absent|absence|none|normal|benign|healthy)$|^(no|not|non)\b|^<")
+
+
+def with_target(table: D, train: pa.Table, spare: list[str], answers: list[str]) -> D:
+    """`spare` are the training columns that the test rows lack, and `answers` the sample's columns to fill."""
+    if table.target:
+        if missing := [name for name in table.target if name not in train.column_names]:
+            raise InputError(f"--target: {unknown('column', missing[0], spare or train.column_names)}")
+        return table
+    if answers and set(named := spelt_as(answers, train.column_names)) <= set(train.column_names):
+        return replace(table, target=named)
+    if len(answers) > 1:
+        by_class = [name for name in spare if columns_for(answers, distinct_labels(train[name]))]
+        if not by_class and (named := columns_for(answers, spare) or []):
+            return replace(table, target=named)
+        spare = by_class or spare
+    if len(spare) == 1:
+        return replace(table, target=spare)
+    choices = f"It could be any of {listing(spare, 8)}" if spare else f"{table.test_file} has every training column"
+    raise InputError(f"Cannot tell what to predict. {choices}. Name it with --target.")
+
+
+def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:
+    """`sample` holds only the columns to fill."""
+    table = replace(table, kind=table.kind or _kind(table, train, sample, metric))
+    labels = distinct_labels(train[table.targets[0]]) if table.kind == "classification" else []
+    if table.kind == "classification" and not 1 < len(labels) <= MOST_CLASSES:
+        raise InputError(
+            f"{table.targets[0]} takes {len(labels):,} values, so they cannot be classes. Check --target and --metric."
+        )
+    table = replace(table, submit=table.submit or _submit(table, labels, sample, metric))
+    if metric and metric.name.lower().startswith("map@"):
+        table = replace(table, top=int(metric.name[len("map@") :]))
+    return table
+
+
+def with_labels(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:
+    """Settles `grades` and `positive`, from targets that are spelt as they were typed."""
+    if table.kind == "regression" and table.submit == "labels":
+        return replace(table, grades=table.grades or distinct_labels(train[table.targets[0]]))
+    if table.kind != "classification" or len(labels := distinct_labels(train[table.targets[0]])) != 2:
+        return table
+    if table.positive:
+        (positive,) = spelt_as([table.positive], labels)
+        if positive not in labels:
+            raise InputError(f"data.positive: {unknown('class', table.positive, labels)}")
+        return replace(table, positive=positive)
+    names = [*(sample.column_names if sample else []), *table.targets]
+    is_lone_chance = table.submit == "probabilities" and (sample is None or sample.num_columns == 1)
+    if (
+        not (positive := _positive(labels, names))
+        and metric
+        and (is_lone_chance or metric.name in ("f1", "average_precision"))
+    ):
+        raise InputError(
+            f"Cannot tell which of {listing(labels)} is the positive class. Name it with --set data.positive=LABEL."
+        )
+    return replace(table, positive=positive)
+
+
+def _kind(table: Description, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> str:
+    kinds = metric.kinds if metric else ()
+    if kinds == ("regression",) or table.submit == "numbers":
+        return "regression"
+    columns = [numbers_or_none(train[name]) for name in table.targets]
+    if len(columns) > 1:
+        are_flags = all(
+            cells is not None and set(pc.unique(cells).drop_null().to_pylist()) <= {0, 1} for cells in columns
+        )
+        return "multilabel" if are_flags or (kinds and "regression" not in kinds) else "regression"
+    if columns[0] is None or (sample is not None and sample.num_columns > 1):
+        return "classification"
+    values = pc.unique(columns[0]).drop_null().to_numpy()
+    are_grades = len(values) > 2 and not (values % 1).any()
+    if metric and metric.name in KAPPAS and are_grades:
+        return "regression"
+    is_few = len(values) <= 2 or (table.submit and len(values) <= MOST_INFERRED_CLASSES)
+    return "classification" if kinds or is_few else "regression"
+
+
+def _submit(table: Description, labels: list[str], sample: pa.Table | None, metric: Metric | None) -> Submit:
+    if metric and metric.name.lower().startswith("map@"):
+        return "top"
+    if labels and sample is not None and sample.num_columns > 1:
+        return "probabilities"
+    if metric and (metric.of_confusion or metric.name in ON_LABEL_SETS):
+        return "labels"
+    if table.kind == "regression":
+        return "numbers"
+    if (metric and metric.kinds) or sample is None or not labels:
+        return "probabilities"
+    shown = distinct_labels(sample[0])
+    if any(len(parts := cell.split()) > 1 and set(parts) <= set(labels) for cell in shown):
+        return "top"
+    return "labels" if len(labels) > 2 or (set(shown) <= set(labels) and labels != ["0", "1"]) else "probabilities"
+
+
+def _positive(labels: list[str], names: Sequence[str]) -> str:
+    """The larger number, the label that a column is named after, or the one that says yes where the other says no."""
+    if numbers_or_none(pa.chunked_array([labels])) is not None:
+        return labels[1]
+    words = [plain(label) for label in labels]
+    for own, other, label in ((words[0], words[1], labels[0]), (words[1], words[0], labels[1])):
+        if AFFIRMING.search(own) and not AFFIRMING.search(other):
+            return label
+        if (DENYING.search(other) and not DENYING.search(own)) or other in (f"un{own}", f"dis{own}", f"non{own}"):
+            return label
+    named = [
+        label
+        for label, word in zip(labels, words, strict=True)
+        if any(f" {word} " in f" {plain(name)} " for name in names)
+    ]
+    return named[0] if len(named) == 1 else ""

@@ -1,0 +1,63 @@
+"""From the target columns' cells to a task and its truth."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from competitions.table.columns import as_type
+from competitions.table.description import Description
+from competitions.table.ids import whole_numbers
+from toolkit.data import Task
+from toolkit.errors import InputError
+from toolkit.reading.cells import as_text, is_text, non_numbers, without_gaps
+
+YES_OR_NO = pa.array(["yes", "no", "y", "n"])
+
+
+def numbers_or_none(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    return None if is_text(cells) and len(non_numbers(pc.unique(cells))) else as_type("", cells, "number")
+
+
+def labels_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As they were typed. Among numbers, or yes and no, NA is a gap, and 1.0 or YES takes the usual spelling."""
+    cells = as_text(cells)
+    counts = pc.value_counts(cells.drop_null())
+    spellings = counts.field("values").take(pc.array_sort_indices(counts.field("counts"), "descending"))
+    meanings = numbers_or_none(pa.chunked_array([spellings]))
+    if meanings is None and pc.all(pc.is_in((words := without_gaps(spellings)).drop_null(), YES_OR_NO)).as_py():
+        meanings = pa.chunked_array([words])
+    if meanings is None or len(pc.unique(meanings).drop_null()) < 2 or pc.max(pc.utf8_length(spellings)).as_py() > 15:
+        return cells
+    usual = spellings.take(pc.index_in(meanings, meanings.combine_chunks(), skip_nulls=True))
+    return usual.take(pc.index_in(cells, spellings))
+
+
+def distinct_labels(cells: pa.ChunkedArray) -> list[str]:
+    labels = pc.unique(labels_of(cells)).drop_null().to_pylist()
+    return list(Task.of(pd.DataFrame({"label": labels}), "classification").classes)
+
+
+def truth_of(table: Description, train: pa.Table) -> pd.DataFrame:
+    """A line for each training row, with gaps where it has no target."""
+    if table.kind == "classification":
+        labels = labels_of(train[table.targets[0]])
+        numbers = whole_numbers(labels)
+        return pa.table({table.targets[0]: labels if numbers is None else numbers}).to_pandas()
+    truth = pa.table({name: as_type(name, train[name], "number") for name in table.targets}).to_pandas()
+    values = truth.to_numpy()
+    wrong = np.isinf(values) if table.kind == "regression" else ~(np.isin(values, (0, 1)) | np.isnan(values))
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        rule = "finite" if table.kind == "regression" else "0 or 1, as one of several labels"
+        raise InputError(
+            f"{truth.columns[column]} must be {rule}, but row {row + 1} has {values[row, column]:g}. "
+            "Mend that cell, or check --metric."
+        )
+    return truth
+
+
+def task_of(table: Description, truth: pd.DataFrame) -> Task:
+    """The positive class is the second."""
+    task = Task.of(truth, table.kind)
+    return Task(task.kind, task.targets, tuple(sorted(task.classes, key=lambda label: str(label) == table.positive)))

@@ -1,0 +1,3 @@
+competition: table
+models:
+  lightgbm: lightgbm

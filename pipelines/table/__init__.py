@@ -1,0 +1,1 @@
+"""Any table competition, from its download alone."""
