@@ -23,7 +23,7 @@ tune: $(READY)
 	@$(BIN)/compkit tune $(COMMON) $(call option,MODEL,model) $(call option,TRIALS,trials)
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -rs -n 2 --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -67,11 +67,12 @@ class ModelChoice(Choice):
 
 
 class FoldSettings(Strict):
-    count: int = Field(default=5, ge=2)
+    count: PositiveInt = 5
     repeats: PositiveInt = 1
     stratify: bool = True
     holdout: bool = False
     gap: NonNegativeInt = 0
+    horizon: PositiveInt | None = None
     file: str | None = None
 
 

@@ -85,9 +85,8 @@ def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
                 raise yaml.YAMLError
             settings[key] = yaml.load(value, Loader)
         except yaml.YAMLError:
-            raise InputError(
-                f"Cannot read the setting {shlex.quote(pair)}. Write key=value, as in folds.count=10."
-            ) from None
+            shown = shlex.quote(re.sub(r"://.*@", "://...@", pair))  # a URL may hold a password
+            raise InputError(f"Cannot read the setting {shown}. Write key=value, as in folds.count=10.") from None
     return _with_files_beside(settings, Path())
 
 

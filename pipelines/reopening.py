@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pipelines.solving import Solution, solve
@@ -30,5 +31,6 @@ def reopened(out: str | Path, data: str | Path | None = None) -> Iterator[tuple[
         engine = Engine(train, space.folds(train), test, cache=space.cache, **options)  # type: ignore[arg-type]
         runs = {run.name: run for run in engine.run(space.assembly.models.items())}
         if not all(run.finished for run in runs.values()):
+            replace(summary, key="").save(out / "summary.json")  # or that run would find nothing to do
             raise InputError(f"The data, the code or the cache has changed since the run in {out}. Run it again first.")
         yield space, solve(space.assembly, engine, test, {name: runs[name] for name in space.config.models}), summary

@@ -16,6 +16,7 @@ from pipelines.presets import config_path
 from toolkit import store
 from toolkit.data import Data
 from toolkit.errors import InputError
+from toolkit.extras import naming_extras
 from toolkit.fingerprint import fingerprint, forget_sources
 from toolkit.folds import Folds, make_folds
 from toolkit.reading.download import Download
@@ -47,8 +48,13 @@ class Workspace:
     def workers(self) -> Workers:
         """No more than there are folds, so that a large machine gives each fold several threads."""
         folds = self.config.folds
-        jobs = len(self.config.models) if folds.holdout else folds.count * folds.repeats
-        return Workers(min(cores(), jobs) if self.config.workers is None else self.config.workers)
+        jobs = (len(self.config.models) or cores()) if folds.holdout else folds.count * folds.repeats
+        count = min(cores(), jobs) if self.config.workers is None else self.config.workers
+        if not self.config.cluster:
+            return Workers(count)
+        from toolkit.cluster import Cluster
+
+        return Cluster(self.config.cluster, count)
 
     def read(self) -> tuple[Self, Data, Data]:
         """The training and test rows, and this workspace with all that follows from them written into its config."""
@@ -56,10 +62,12 @@ class Workspace:
         train, competition = space.labelled(), space.assembly.competition
         test = competition.test(space.download, train.task)
         competition.check_download(space.download, test)
-        return space.with_config(**space.assembly.pipeline.plan(space, train, test)), train, test
+        space = space.with_config(**space.assembly.pipeline.plan(space, train, test))
+        return space, replace(train, gap=space.config.folds.gap), test
 
     def labelled(self) -> Data:
-        data = replace(self.assembly.competition.train(self.download), gap=self.config.folds.gap)
+        with store.caching_in(self.cache):
+            data = replace(self.assembly.competition.train(self.download), gap=self.config.folds.gap)
         self.assembly.metric.check(data.task)
         if self.config.sample:
             data = data.take(
@@ -69,6 +77,7 @@ class Workspace:
 
     def prepared(self, data: Data, workers: Workers) -> Data:
         if data.media is not None:
+            workers.need_media(data.media, self.cache)
             data = replace(data, stamp=self.download.stamp)
         with store.caching_in(self.cache):
             return self.assembly.pipeline.prepare(data, workers)
@@ -77,7 +86,7 @@ class Workspace:
         plan = self.config.folds
         if plan.file:
             return _own_folds(Path(plan.file), data)
-        options = plan.model_dump(include={"repeats", "stratify", "holdout"})
+        options = plan.model_dump(include={"repeats", "stratify", "holdout", "horizon"})
         return make_folds(data, plan.count, seed=self.config.seed, **options)
 
 
@@ -119,7 +128,7 @@ def open_workspace(
         lock = filelock.FileLock(folder / "cache" / "lock", blocking=False).acquire()
     except filelock.Timeout:
         raise InputError(f"Another run is using {folder}. Wait for it, or choose another OUT.") from None
-    with lock:
+    with lock, naming_extras():
         download = Download.open(data or _demo(assembly, folder), folder)
         yield Workspace(assembly, download, folder, demo=demo or data is None)
 

@@ -24,6 +24,7 @@ DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
     "yaml": "pyyaml",
+    "gdcm": "python-gdcm",
     "PIL": "pillow",
     "mordred": "mordredcommunity",
 }
@@ -136,12 +137,17 @@ def forget_sources() -> None:
 @cache
 def code_fingerprint(module: str) -> str:
     """A key for a module's source and all that it imports, lazily or not. Libraries count by version."""
+    return fingerprint(code_versions(module))
+
+
+def code_versions(module: str) -> dict[str, str]:
+    """For a module and each that it imports: a hash of its source, a library's version, or nothing."""
     versions, waiting = {}, [module]
     while waiting:
         if (name := waiting.pop()) not in versions:
             versions[name], imported = _inspect(name)
             waiting += imported
-    return fingerprint(versions)
+    return versions
 
 
 @cache

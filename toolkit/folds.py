@@ -1,5 +1,6 @@
 """Train and validation splits. Groups and time are declared once, on the data, and every split obeys them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,20 +106,28 @@ class Folds:
 
 
 def make_folds(
-    data: Data, count: int = 5, *, repeats: int = 1, stratify: bool = True, holdout: bool = False, seed: int = 0
+    data: Data,
+    count: int = 5,
+    *,
+    repeats: int = 1,
+    stratify: bool = True,
+    holdout: bool = False,
+    horizon: int | None = None,
+    seed: int = 0,
 ) -> Folds:
     """Forward folds if the data has a time, else shuffled ones. With `holdout`, only the last of the `count`.
 
-    There are fewer folds where there are fewer groups or time steps, and none where no honest split exists.
+    A forward fold validates `horizon` distinct times or, by default, an equal share of them. There are fewer folds
+    where there are fewer groups or time steps, and none where no honest split exists.
     """
-    if count < 2 or repeats < 1:
+    if count < (1 if horizon and data.time is not None else 2) or repeats < 1:
         raise InputError("Folds need a count of 2 or more, and repeats of 1 or more.")
     rng = np.random.default_rng(seed)
     if data.time is not None:
-        splits = list(_forward(data, data.time, count))
+        splits = _forward(data, data.time, count, horizon)
     else:
-        splits = [split for _ in range(repeats) for split in _shuffled(data, count, stratify, rng)]
-    return Folds(data.ids, tuple(splits[-1:] if holdout else splits))
+        splits = (split for _ in range(repeats) for split in _shuffled(data, count, stratify, rng))
+    return Folds(data.ids, tuple(deque(splits, maxlen=1 if holdout else None)))
 
 
 def _shuffled(data: Data, count: int, stratify: bool, rng: np.random.Generator) -> Iterator[Split]:
@@ -128,11 +137,11 @@ def _shuffled(data: Data, count: int, stratify: bool, rng: np.random.Generator) 
         yield from (Split(np.flatnonzero(fold != held), np.flatnonzero(fold == held)) for held in range(count))
 
 
-def _forward(data: Data, time: pd.Series, count: int) -> Iterator[Split]:
+def _forward(data: Data, time: pd.Series, count: int, horizon: int | None) -> Iterator[Split]:
     if time.isna().any():
         raise InputError(f"Rows {listing(time.index[time.isna()])} have no time. Drop them or fill it in.")
     step, steps = pd.factorize(time, sort=True)
-    length = max(len(steps) // (count + 1), 1)
+    length = horizon or max(len(steps) // (count + 1), 1)
     for start in range(len(steps) - count * length, len(steps), length):
         train, valid = step < start - data.gap, (step >= start) & (step < start + length)
         if data.groups is not None:

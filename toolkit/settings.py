@@ -13,6 +13,7 @@ import cloudpickle
 from pydantic import TypeAdapter, ValidationError
 
 from toolkit.errors import InputError, unknown
+from toolkit.extras import install_advice
 from toolkit.fingerprint import fingerprint
 
 T = TypeVar("T")
@@ -33,7 +34,8 @@ def locate(path: str) -> Any:
     try:
         module = _load_file(Path(home)) if home.endswith(".py") else import_module(home)
     except (ModuleNotFoundError, ValueError) as error:
-        raise InputError(f"Cannot import {path!r}: {error}. Check the spelling, or install the package.") from None
+        advice = install_advice(error) or "Check the spelling, or install the package."
+        raise InputError(f"Cannot import {path!r}: {error}. {advice}") from None
     if not hasattr(module, name):
         raise unknown(f"name in {home}", name, (known for known in dir(module) if not known.startswith("_")))
     return getattr(module, name)

@@ -1,5 +1,6 @@
 """Categories to numbers. In `columns`, a nested list is a cross of its columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,22 +9,31 @@ import pandas as pd
 from pydantic import PositiveFloat
 
 from toolkit.data import Data
-from toolkit.features.keys import Keys, hashed
+from toolkit.features.keys import Hashes, Keys
 from toolkit.features.step import Step, matching, with_columns
 from toolkit.folds import make_folds
 
 Columns = list[str | list[str]]
 
 
-def _keys(rows: pd.DataFrame, columns: Columns) -> list[Keys]:
-    crosses = [
+def _crosses(rows: pd.DataFrame, columns: Columns) -> list[list[str]]:
+    return [
         cross
         for entry in columns
         for cross in (
             [[name] for name in matching(rows, [entry])] if isinstance(entry, str) else [matching(rows, entry)]
         )
     ]
-    return [Keys(rows, cross) for cross in crosses]
+
+
+def _keys(rows: pd.DataFrame, columns: Columns) -> list[Keys]:
+    hashes = Hashes(rows)
+    return [Keys(hashes, cross) for cross in _crosses(rows, columns)]
+
+
+def _numbered(all_keys: list[Keys], rows: pd.DataFrame) -> list[np.ndarray]:
+    hashes = Hashes(rows)
+    return [keys(hashes) for keys in all_keys]
 
 
 @dataclass
@@ -39,44 +49,42 @@ class TargetEncode(Step):
     seed: int = 0
 
     def fit(self, data: Data) -> Self:
-        self.keys_ = _keys(data.rows, self.columns)
-        first = 1 if len(data.task.classes) == 2 else 0
-        self.names_ = [f"mean {target} by {keys.name}" for keys in self.keys_ for target in data.task.columns[first:]]
-        self.first_ = first
-        self.tables_ = self._tables(self._numbered(data.rows), self._weighted(data))
+        self._learn(data)
         return self
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return with_columns(rows, self._means(self.tables_, self._numbered(rows)), self.names_)
+        found = (table[numbers] for table, numbers in zip(self.tables_, _numbered(self.keys_, rows), strict=True))
+        return with_columns(rows, self._means(found, self.tables_[0].sum(axis=0)), self.names_)
 
     def fit_transform(self, data: Data) -> Data:
-        self.fit(data)
-        numbered, weighted = self._numbered(data.rows), self._weighted(data)
-        means = np.full(
-            (len(data), len(self.names_)), np.nan, np.float32
-        )  # forward folds never validate the first rows
+        numbered, weighted = self._learn(data)
+        # Forward folds never validate the first rows.
+        means = np.full((len(data), len(self.names_)), np.nan, np.float32)
         for train, valid in make_folds(data, self.inner_folds, seed=self.seed):
-            means[valid] = self._means(self._tables(numbered[:, train], weighted[train]), numbered[:, valid])
+            known = np.asfortranarray(weighted[train])
+            pairs = zip(self.keys_, numbered, strict=True)
+            found = (keys.sums(numbers[train], known)[numbers[valid]] for keys, numbers in pairs)
+            means[valid] = self._means(found, known.sum(axis=0))
         return data.with_rows(with_columns(data.rows, means, self.names_))
 
-    def _numbered(self, rows: pd.DataFrame) -> np.ndarray:
-        return np.array([keys(rows) for keys in self.keys_])
-
-    def _weighted(self, data: Data) -> np.ndarray:
-        """Each row's weight, then its weighted targets."""
+    def _learn(self, data: Data) -> tuple[list[np.ndarray], np.ndarray]:
+        """Gives each row's number under each key, and its weight followed by its weighted targets."""
+        self.keys_, first = _keys(data.rows, self.columns), 1 if len(data.task.classes) == 2 else 0
+        self.names_ = [f"mean {target} by {keys.name}" for keys in self.keys_ for target in data.task.columns[first:]]
         w = np.ones(len(data)) if data.w is None else data.w / data.w.mean()
-        return np.column_stack([w, data.perfect[:, self.first_ :] * w[:, None]])
+        numbered, weighted = (
+            _numbered(self.keys_, data.rows),
+            np.column_stack([w, data.perfect[:, first:] * w[:, None]]),
+        )
+        self.tables_ = [keys.sums(numbers, weighted) for keys, numbers in zip(self.keys_, numbered, strict=True)]
+        return numbered, weighted
 
-    def _tables(self, numbered: np.ndarray, weighted: np.ndarray) -> list[np.ndarray]:
-        return [keys.sums(numbers, weighted) for keys, numbers in zip(self.keys_, numbered, strict=True)]
-
-    def _means(self, tables: list[np.ndarray], numbered: np.ndarray) -> np.ndarray:
-        totals = tables[0].sum(axis=0)
+    def _means(self, found: Iterable[np.ndarray], totals: np.ndarray) -> np.ndarray:
         prior, means = totals[1:] / totals[0], []
-        for table, numbers in zip(tables, numbered, strict=True):
-            sums = table[numbers]
-            means.append((sums[:, 1:] + self.smoothing * prior) / (sums[:, :1] + self.smoothing))
-            prior = means[-1] if self.hierarchy else prior
+        for sums in found:
+            mean = (sums[:, 1:] + self.smoothing * prior) / (sums[:, :1] + self.smoothing)
+            means.append(mean.astype(np.float32))
+            prior = mean if self.hierarchy else prior
         return np.hstack(means)
 
 
@@ -90,7 +98,7 @@ class CountEncode(Step):
 
     def fit(self, data: Data) -> Self:
         self.keys_ = _keys(data.rows, self.columns)
-        numbered = [keys(data.rows) for keys in self.keys_]
+        numbered = _numbered(self.keys_, data.rows)
         self.counts_ = [np.bincount(n, minlength=keys.size) for keys, n in zip(self.keys_, numbered, strict=True)]
         # Each row adds 1 / its category's count, so the sum under a parent is its number of children.
         self.children_ = [
@@ -109,7 +117,7 @@ class CountEncode(Step):
         return data.with_rows(self.fit(data)._counted(data.rows, own=1))
 
     def _counted(self, rows: pd.DataFrame, own: int) -> pd.DataFrame:
-        numbered = [keys(rows) for keys in self.keys_]
+        numbered = _numbered(self.keys_, rows)
         columns = [counts[numbers] - own for counts, numbers in zip(self.counts_, numbered, strict=True)]
         for level, children in enumerate(self.children_ if self.hierarchy else []):
             typical = columns[level] / np.maximum(children[numbered[level]], 1)
@@ -124,9 +132,10 @@ class Cross(Step):
     columns: Columns
 
     def fit(self, data: Data) -> Self:
-        self.crosses_ = {keys.name: keys.columns for keys in _keys(data.rows, self.columns)}
+        self.crosses_ = {" & ".join(cross): cross for cross in _crosses(data.rows, self.columns)}
         return self
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
-        crossed = {name: pd.Categorical(hashed(rows, columns)) for name, columns in self.crosses_.items()}
+        hashes = Hashes(rows)
+        crossed = {name: pd.Categorical(hashes.crossed(columns)) for name, columns in self.crosses_.items()}
         return pd.concat([rows.drop(columns=list(crossed), errors="ignore"), pd.DataFrame(crossed, rows.index)], axis=1)

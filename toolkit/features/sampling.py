@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from toolkit.data import Data
 from toolkit.errors import InputError
-from toolkit.features.step import Step, numbers_of, with_columns
+from toolkit.features.step import Step, numbers_of, thinned, with_columns
 from toolkit.models.matrices import Dense, number_columns
 from toolkit.models.multilabel import label_sets
 
@@ -40,7 +40,7 @@ class Sample(Step):
     seed: int = 0
 
     def fit_transform(self, data: Data) -> Data:
-        return data.take(np.sort(np.random.default_rng(self.seed).permutation(len(data))[: self.rows]))
+        return thinned(data, self.rows, self.seed)
 
 
 @dataclass

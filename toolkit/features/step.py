@@ -41,6 +41,31 @@ def transform_rows(steps: Sequence[Step], rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+class Composed(Step):
+    """A step that looks at the training rows, and then is the steps that suit them."""
+
+    def choose(self, data: Data) -> list[Step]:
+        raise NotImplementedError
+
+    def fit(self, data: Data) -> Any:
+        self.fit_transform(data)
+        return self
+
+    def fit_transform(self, data: Data) -> Data:
+        self.steps_, data = fit_steps(self.choose(data), data)
+        return data
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return transform_rows(self.steps_, rows)
+
+
+def thinned(data: Data, most: int, seed: int = 0) -> Data:
+    """At most this many rows, drawn at random and left in order."""
+    if len(data) <= most:
+        return data
+    return data.take(np.sort(np.random.default_rng(seed).choice(len(data), most, replace=False)))
+
+
 def matching(rows: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
     """The columns that these names, or patterns such as `g-*`, stand for."""
     names: list[str] = []

@@ -19,13 +19,17 @@ BETWEEN_WORDS = r"[^\pL\pN\pM]+"
 LEAST_SPACES, ROWS_LOOKED_AT = 2.5, 2000
 
 
+def wordy_columns(rows: pd.DataFrame) -> list[str]:
+    """Those that average more than three words."""
+    cells = rows.iloc[:: len(rows) // ROWS_LOOKED_AT + 1].select_dtypes(["str", "object", "category"])
+    return [name for name in cells if cells[name].dropna().astype("str").str.count(r"\s+").mean() >= LEAST_SPACES]
+
+
 def text_columns(rows: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
-    """The columns that these names or patterns stand for. With none, those that average more than three words."""
+    """The columns that these names or patterns stand for. With none, the wordy ones."""
     if patterns:
         return matching(rows, patterns)
-    cells = rows.iloc[:: len(rows) // ROWS_LOOKED_AT + 1].select_dtypes(["str", "object", "category"])
-    names = [name for name in cells if cells[name].dropna().astype("str").str.count(r"\s+").mean() >= LEAST_SPACES]
-    if not names:
+    if not (names := wordy_columns(rows)):
         raise InputError("No column looks like free text. Name the text with `columns`.")
     return names
 
