@@ -13,6 +13,8 @@ from toolkit.errors import InputError
 SECRET_VARIABLES = ("KAGGLE_KEY", "KAGGLE_API_TOKEN")
 SECRETS = re.compile(r"(?<=Bearer )\S+|(?<=Basic )\S+|KGAT_\w+|(?<=\S\?)\S+=\S+")
 """Tokens, and the queries of addresses, since a file's is signed."""
+DISCREET = {"VERBOSE": "false"}
+"""Or the client prints each request with its credentials."""
 FIRST_PAUSE, LONGEST_PAUSE = 5, 60
 
 
@@ -32,9 +34,7 @@ def send(slug: str, file: str, message: str, notebook: tuple[str, int] | None) -
     code = [f"--kernel={notebook[0]}", f"--version={notebook[1]}"] if notebook else []
     output = _check(slug, _call("competitions", "submit", slug, f"--file={file}", f"--message={message}", *code))
     if not (reference := _field("Submission ref", output)):
-        raise InputError(
-            f"Kaggle gave no reference for the submission. Look on its site before you try again: {output}"
-        )
+        raise InputError(f"Kaggle gave no reference for it. Look on its site before you try again: {output}")
     return reference, "".join(re.findall(r"\d+ submissions remaining today\.", output))
 
 
@@ -67,7 +67,7 @@ def _call(*arguments: str, shows_progress: bool = False) -> Ended:
 
     if not util.find_spec("kaggle"):
         raise ModuleNotFoundError("No module named 'kaggle'", name="kaggle")
-    failed, output = run_python(["-m", "kaggle", "--no-warn", *arguments], show)
+    failed, output = run_python(["-m", "kaggle", "--no-warn", *arguments], show, DISCREET)
     return Ended(failed, _without_secrets(output))
 
 
@@ -97,7 +97,5 @@ def _check(slug: str, ended: Ended) -> str:
             "and run this again."
         )
     if "The resource was not found" in output:
-        raise InputError(
-            f"Kaggle has no competition {slug!r}. Give the last part of its address, or see `compkit list`."
-        )
+        raise InputError(f"Kaggle has no competition {slug!r}. Give the end of its address, or see `compkit list`.")
     raise InputError(f"Kaggle's client failed: {output.rpartition(chr(13))[2][-600:].strip()}")

@@ -24,9 +24,7 @@ def download(
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the download.")
     if any(folder.glob("*")):
-        terminal.say(
-            f"{folder} is not empty, so nothing was fetched. For a fresh copy, move it or give another --data."
-        )
+        terminal.say(f"{folder} is not empty, so nothing was fetched. For a fresh copy, give another --data.")
     elif platform.site != KAGGLE:
         terminal.say(f"Join {platform.title} on {platform.site}, and put these files of its data in {folder}:")
         terminal.say("\n".join([*(f"  {file}" for file in platform.files), f"Then: {run}"]))
