@@ -22,6 +22,7 @@ from toolkit.models.base import Model
 from toolkit.runs import Run
 from toolkit.stacking import stack
 from toolkit.uncertainty import clearly_better
+from toolkit.unlabelled import reads_test_rows
 
 STACK = "stack"
 
@@ -127,7 +128,9 @@ def regrouped_score(assembly: Assembly, engine: Engine, solution: Solution, grou
     folds = make_folds(data, assembly.config.folds.count, seed=assembly.config.seed)
     if not folds or STACK in weights:
         return None
-    runs = list(engine.on(data, folds).run((name, assembly.models[name]) for name in weights))
+    models = {name: assembly.models[name] for name in weights}
+    test = solution.test if any(map(reads_test_rows, models.values())) else None
+    runs = list(engine.on(data, folds, test).run(models.items()))
     if not all(run.finished for run in runs):
         return None
     mixed = weighted({run.name: run.oof for run in runs}, weights, assembly.blend_mean)

@@ -1,5 +1,6 @@
 """Steps that rescale or project number columns. With no `columns`, they take them all."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -13,6 +14,7 @@ from toolkit.features.step import Step, matching, matching_numbers, numbers_of, 
 from toolkit.settings import locate
 
 TAIL = 1e-7
+MOST_DENSE_CELLS = 250_000_000
 
 
 @dataclass
@@ -127,8 +129,17 @@ class Transform(Step):
         chosen = rows[self.columns_]
         return chosen.astype("str").fillna("").agg(" ".join, axis=1) if self.takes_text_ else chosen
 
+    def _dense(self, output: Any) -> np.ndarray:
+        if (cells := math.prod(output.shape)) > MOST_DENSE_CELLS:
+            raise InputError(
+                f"{type(self.fitted_).__name__} gives {output.shape[1]:,} sparse columns, which as a table would take "
+                f"{cells * 4 / 1e9:,.1f} GB; the limit is {MOST_DENSE_CELLS * 4 / 1e9:g} GB. Have it make fewer "
+                "(max_features, max_categories, n_features), or use topics, target_encode or a text model."
+            )
+        return output.astype(np.float32).toarray()
+
     def _joined(self, rows: pd.DataFrame, output: Any) -> pd.DataFrame:
-        values = output.toarray() if hasattr(output, "toarray") else np.asarray(output)
+        values = self._dense(output) if hasattr(output, "toarray") else np.asarray(output)
         named = hasattr(self.fitted_, "get_feature_names_out")
         own = self.fitted_.get_feature_names_out() if named else range(values.shape[1])
         source = f"{type(self.fitted_).__name__}({', '.join(self.columns)})"
