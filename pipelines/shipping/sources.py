@@ -1,7 +1,7 @@
 """The code that a bundle carries, and the libraries that it leaves to the machine."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -43,16 +43,10 @@ def libraries_of(code: Mapping[str, Path], modules: Iterable[str], loaded: set[s
     used = {place: file for place, file in code.items() if loaded is None or _is_among(place, loaded)}
     names = {name for place, file in used.items() if file.suffix == ".py" for name in _imported(file, _package(place))}
     packages = {name.partition(".")[0] for name in [*(names if loaded is None else names & loaded), *modules]}
-    installed = _distributions()
-    found = {
-        name for package in packages - PACKAGES if not _users_source(package) for name in installed.get(package, ())
-    }
-    found |= {plug_in for name in found for plug_in in PLUG_INS.get(name, ())}
-    return {name: one.version for name in sorted(found, key=str.lower) for one in _first(name)}
-
-
-def _first(name: str) -> Iterator[metadata.Distribution]:
-    yield from list(metadata.distributions(name=name))[:1]
+    foreign = [package for package in packages - PACKAGES if not _users_source(package)]
+    found = {name for package in foreign for name in _distributions().get(package, ())}
+    found |= {more for name in found for more in PLUG_INS.get(name, ()) if any(metadata.distributions(name=more))}
+    return {name: metadata.version(name) for name in sorted(found, key=str.lower)}
 
 
 @cache
