@@ -21,6 +21,7 @@ from toolkit.runs import Run
 from toolkit.store import FORMAT, write_frame, write_json, write_text
 
 FOLDS, CROSS_FITTED, ORIGIN = "folds.parquet", Path("predictions/cross-fitted.parquet"), Path("predictions/origin.json")
+SIDES = "oof", "test"
 PRIVATE: dict[str, Any] = {"cluster": True, "tune": {"storage"}}
 """Addresses, which may hold a password. They change no result, and nothing stored has them."""
 
@@ -34,7 +35,8 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
     lines |= {name: ModelLine(seconds=run.seconds, status=run.stopped) for name, run in unfinished.items()}
     figures = space.assembly.pipeline.figures(solution)
     span = None if answers is None else space.assembly.pipeline.interval(solution)
-    notes = [*[DEMO_NOTE] * space.demo, space.config.note, *notes, *space.assembly.pipeline.notes(solution)]
+    notes = [*[DEMO_NOTE] * space.demo, space.config.note, *notes, *solution.notes]
+    notes += space.assembly.pipeline.notes(solution)
     return Summary(
         competition=space.config.competition,
         metric=solution.metric.name,
@@ -100,22 +102,17 @@ def _ours(space: Workspace, solution: Solution, claim: Claim, figures: Mapping[s
 
 
 def save_predictions(space: Workspace, solution: Solution) -> None:
-    """The folds, and each model's predictions by id, for the ledger and for teammates."""
+    """The folds, each model's predictions and the cross-fitted answers, by id, and what they came from."""
     shutil.rmtree(space.out / ORIGIN.parent, ignore_errors=True)
     for name, run in solution.runs.items():
         for side, prediction in {"test": run.test, **({"oof": run.oof} if run.folds else {})}.items():
             write_frame(prediction_path(space.out, name, side), prediction, folds=run.folds.fingerprint)
-    save_answers(space, solution)
-
-
-def save_answers(space: Workspace, solution: Solution) -> None:
-    """The folds, the cross-fitted answers, and what they came from."""
     solution.folds.save(space.out / FOLDS)
     if solution.cross_fitted is not None:
         write_frame(space.out / CROSS_FITTED, solution.cross_fitted)
     fits = [folder.name for run in solution.runs.values() for folder in run.folders]
     origin = {"labels": labels_key(solution.train), "download": space.download.fingerprint, "fits": fits}
-    write_json(space.out / ORIGIN, origin)
+    write_json(space.out / ORIGIN, origin | {"greater_is_better": solution.metric.greater_is_better})
 
 
 def prediction_path(out: Path, model: str, side: str) -> Path:

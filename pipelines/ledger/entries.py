@@ -3,7 +3,7 @@
 import filecmp
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -37,7 +37,7 @@ class Entry:
     def folder(self) -> Path:
         return self.out if self.number is None else self.out / LEDGER / str(self.number)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Such as moa/12, for the twelfth run in runs/moa."""
         out = self.out.resolve()
@@ -65,6 +65,21 @@ class Entry:
         return self._read(read_json, self.folder / "entry.json")
 
     @property
+    def scoring(self) -> str:
+        """Its metric, with any settings."""
+        choice = self.recipe.get("metric") or {}
+        return f"{self.summary.metric} {sorted(item for item in choice.items() if item[0] != 'use')}"
+
+    @cached_property
+    def fault(self) -> str:
+        """Why it cannot be listed, if it cannot."""
+        try:
+            _ = self.summary, self.recipe, self.facts, self.public
+        except InputError as error:
+            return str(error)
+        return ""
+
+    @property
     def public(self) -> float | None:
         path = self.folder / "public.json"
         return self._read(read_json, path)["score"] if path.exists() else None
@@ -85,7 +100,7 @@ class Entry:
         path = self.folder / CROSS_FITTED
         return self._read(read_frame, path) if path.exists() else None
 
-    def _read(self, read: Any, path: Path) -> Any:
+    def _read(self, read: Callable[[Path], Any], path: Path) -> Any:
         try:
             return read(path)
         except (*DAMAGED, KeyError, TypeError, yaml.YAMLError):
@@ -101,7 +116,7 @@ def entries_in(out: Path) -> list[Entry]:
 def latest(out: Path) -> Entry:
     """The run whose files are at the top of `out`. Blends and imports do not replace those."""
     entries = entries_in(out)
-    return next((entry for entry in reversed(entries) if entry.facts["kind"] == "run"), entries[-1])
+    return next((entry for entry in reversed(entries) if entry.fault or entry.facts["kind"] == "run"), entries[-1])
 
 
 def adopt(out: Path) -> Entry | None:

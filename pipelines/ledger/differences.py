@@ -1,0 +1,66 @@
+"""What changed from one recipe to another, in few words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+NO_BEARING = ("format", "workers", "tune", "claims")
+LONGEST_VALUE = 40
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Such as `+catboost`, `-knn` and `lightgbm.rounds=300`. Models come first."""
+    old, new = ({key: part for key, part in recipe.items() if key not in NO_BEARING} for recipe in (old, new))
+    before, after = old.pop("models", {}), new.pop("models", {})  # type: ignore[attr-defined]
+    lists = [old.pop("features", {}), new.pop("features", {})]  # type: ignore[attr-defined]
+    changes = [f"+{name}" for name in after if name not in before]
+    changes += [f"-{name}" for name in before if name not in after]
+    # A list of features that came or went did so with a model, or with a model's own setting.
+    for place, (was, now) in {"": (before, after), "features.": lists}.items():
+        changes += [line for name in now if name in was for line in _changes(was[name], now[name], f"{place}{name}")]
+    return changes + list(_changes(old, new, ""))
+
+
+def _changes(old: Any, new: Any, path: str) -> Iterator[str]:
+    if old == new:
+        return
+    if isinstance(old, list) and isinstance(new, list) and _uses(old) == _uses(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old or {}, dict) and isinstance(new or {}, dict) and (old or new) and _use(old) == _use(new):
+        for key in {**(old or {}), **(new or {})}:
+            yield from _changes((old or {}).get(key), (new or {}).get(key), f"{path}.{key}".lstrip("."))
+    elif isinstance(old, list) and isinstance(new, list) and (edits := _edits(_uses(old), _uses(new))):
+        yield f"{path} {_cut(edits)}"
+    else:
+        yield f"{path}={_cut(_shown(new))}"
+
+
+def _edits(old: list[str], new: list[str]) -> str:
+    """What came and went, if that is shorter than the new list."""
+    edits = [f"+{item}" for item in new if item not in old] + [f"-{item}" for item in old if item not in new]
+    return " ".join(edits) if len(edits) < len(new) else ""
+
+
+def _use(value: Any) -> Any:
+    return value.get("use") if isinstance(value, dict) else None
+
+
+def _uses(items: list[Any]) -> list[str]:
+    return [_shown(item) for item in items]
+
+
+def _shown(value: Any) -> str:
+    match value:
+        case None:
+            return "default"
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.4g}"
+        case list():
+            return f"[{', '.join(_uses(value))}]"
+    return str(_use(value) or value)
+
+
+def _cut(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 1]}…"
