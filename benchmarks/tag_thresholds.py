@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 from competitions.music.tree import CATEGORY, TREE
 from pipelines.music.baselines import OwnScores
 from pipelines.music.logistic import TagLogistic
-from pipelines.music.thresholds import HalfF1, SharedThreshold, TagThresholds
+from pipelines.music.thresholds import HalfF1
 from toolkit import Data, Estimator, Kernel, LabelThresholds, get_metric, make_folds, read_table
-from toolkit.decisions import Decision
+from toolkit.decisions import AboveThresholds, Decision
 from toolkit.models.base import Model
 
 REPEATS, F1 = 3, get_metric("f1_weighted")
@@ -31,11 +31,11 @@ TAGGERS = {
 }
 SHARED = "scores, one shared threshold"
 METHODS: dict[str, tuple[Model, Decision]] = {
-    "scores, at 0.5": (OwnScores(), TagThresholds()),
-    SHARED: (OwnScores(), SharedThreshold()),
+    "scores, at 0.5": (OwnScores(), AboveThresholds()),
+    SHARED: (OwnScores(), LabelThresholds(shrink=np.inf)),
     "scores, each tag's best threshold": (OwnScores(), LabelThresholds(shrink=0)),
     "scores, half_f1": (OwnScores(), HalfF1()),
-    "tag_logistic, one shared threshold": (TagLogistic(), SharedThreshold()),
+    "tag_logistic, one shared threshold": (TagLogistic(), LabelThresholds(shrink=np.inf)),
     "tag_logistic, each tag's best threshold": (TagLogistic(), LabelThresholds(shrink=0)),
     "tag_logistic, half_f1": (TagLogistic(), HalfF1()),
 }

@@ -163,7 +163,15 @@ class ClassWeights(Decision):
 
 
 @dataclass
-class LabelThresholds(Decision):
+class AboveThresholds(Decision):
+    """Gives a row the labels that are above their `thresholds_`, which subclasses fit, or else above a half."""
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        return data.align((data.align(prediction).to_numpy() > getattr(self, "thresholds_", 0.5)).astype(np.int8))
+
+
+@dataclass
+class LabelThresholds(AboveThresholds):
     """A threshold for each label's F1 (or its errors, for Hamming loss), drawn towards one that all labels share."""
 
     shrink: NonNegativeFloat = 20.0
@@ -189,9 +197,6 @@ class LabelThresholds(Decision):
         own = np.array([best_threshold(*label, goal, data.w) for label in zip(y, scores, strict=True)])
         self.thresholds_ = self.shared_ + confusion.ratio(positives, positives + self.shrink) * (own - self.shared_)
         return self
-
-    def decide(self, data: Data, prediction: Prediction) -> Prediction:
-        return data.align((data.align(prediction).to_numpy() > getattr(self, "thresholds_", 0.5)).astype(np.int8))
 
 
 DECISIONS = {

@@ -1,13 +1,13 @@
 """What the music pipeline adds to the shared stages."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pipelines.base import Pipeline
 from pipelines.music.baselines import OwnScores
-from pipelines.music.thresholds import SharedThreshold
 from pipelines.solving import Solution
-from toolkit.decisions import cross_fit
+from toolkit.decisions import LabelThresholds, cross_fit
 from toolkit.reporting.parts import Plot
 
 
@@ -22,7 +22,6 @@ class MusicPipeline(Pipeline):
     steps: ClassVar = {"logits": "pipelines.music.logistic:Logits"}
     decisions: ClassVar = {
         "half_f1": "pipelines.music.thresholds:HalfF1",
-        "shared_threshold": "pipelines.music.thresholds:SharedThreshold",
         "grid_thresholds": "pipelines.music.thresholds:GridThresholds",
     }
 
@@ -31,7 +30,7 @@ class MusicPipeline(Pipeline):
         if not solution.folds:
             return {}
         train, metric, scores = solution.train, solution.metric, OwnScores().predict(solution.train)
-        shared = cross_fit(SharedThreshold(), train, solution.folds, scores, metric)
+        shared = cross_fit(LabelThresholds(shrink=math.inf), train, solution.folds, scores, metric)
         return {"the tagger's scores with one shared threshold, cross-fitted": metric(solution.validated, shared)}
 
     def plots(self, solution: Solution) -> list[Plot]:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from toolkit.data import Data, Prediction
-from toolkit.decisions import Decision
+from toolkit.decisions import AboveThresholds
 from toolkit.metrics.confusion import ratio
 from toolkit.metrics.metric import Metric
 
@@ -15,13 +15,7 @@ GRID = np.arange(1, 100) / 100
 
 
 @dataclass
-class TagThresholds(Decision):
-    def decide(self, data: Data, prediction: Prediction) -> Prediction:
-        return data.align((data.align(prediction).to_numpy() > getattr(self, "thresholds_", 0.5)).astype(np.int8))
-
-
-@dataclass
-class HalfF1(TagThresholds):
+class HalfF1(AboveThresholds):
     """For calibrated chances, a tag's best threshold is half its best F1.
 
     F1 is flat near its peak, so the peak's height is known far better than its place. That matters for rare tags.
@@ -50,16 +44,7 @@ def f1_on_grid(data: Data, prediction: Prediction) -> np.ndarray:
 
 
 @dataclass
-class SharedThreshold(TagThresholds):
-    """The one threshold for all tags, to a hundredth, that has the best weighted F1."""
-
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
-        self.thresholds_ = np.full(data.y.shape[1], GRID[np.argmax(data.y.sum(axis=0) @ f1_on_grid(data, prediction))])
-        return self
-
-
-@dataclass
-class GridThresholds(TagThresholds):
+class GridThresholds(AboveThresholds):
     """The report's search for each tag's best F1: in steps of 0.1, and then of 0.01 about the best of those."""
 
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pipelines.music.baselines import ByClass, OwnScores, TagNets
 from pipelines.music.logistic import Logits, TagLogistic
-from pipelines.music.thresholds import GridThresholds, HalfF1, SharedThreshold
+from pipelines.music.thresholds import GridThresholds, HalfF1
 from toolkit import Data, best_threshold, get_metric
 
 TREE = pd.DataFrame(
@@ -95,10 +95,3 @@ def test_a_tag_with_no_positive_is_not_given_to_every_track():
     assert (
         HalfF1().fit(data, chances, get_metric("f1_weighted")).decide(data, chances).iloc[:, 0].tolist() == [0, 1] * 5
     )
-
-
-def test_the_shared_threshold_is_the_best_for_weighted_f1():
-    data, f1 = tracks(300), get_metric("f1_weighted")
-    scores = OwnScores().predict(data)
-    best = max(f1(data, 1 * (scores.to_numpy(float) > hundredths / 100)) for hundredths in range(1, 100))
-    assert f1(data, SharedThreshold().fit(data, scores, f1).decide(data, scores)) == pytest.approx(best)
