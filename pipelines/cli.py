@@ -6,6 +6,9 @@ import typer
 
 from pipelines.commands import ledger, reporting, shipping, solving, starting
 from toolkit.errors import InputError
+from toolkit.extras import naming_extras
+
+INTERRUPTED = 130
 
 app = typer.Typer(
     help="Valid submissions for Kaggle-style competitions, with a CV score that can be believed.",
@@ -20,8 +23,13 @@ for subject in (solving, starting, reporting, ledger, shipping):
 
 def main() -> None:
     try:
-        app()
-    except InputError as error:
+        with naming_extras():
+            app()
+    except (InputError, ModuleNotFoundError) as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(f"Error: {error}. Finished folds are kept: mend that, and run the same command again.")
+        sys.exit(f"Error: {error}. Finished work is kept: mend that, and run the same command again.")
+    except SystemExit as end:
+        if end.code == INTERRUPTED:  # as Typer passes on Ctrl-C
+            print("\nStopped. Finished work is kept, and the same command goes on from it.", file=sys.stderr)
+        raise

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,15 @@ from pipelines.console import Terminal
 from pipelines.summary import TUNED_MARK, number
 from pipelines.winners import save_winners
 from pipelines.workspace import DEMO_NOTE, Workspace, open_workspace
+from toolkit.data import Data
 from toolkit.decisions import cross_fit
 from toolkit.engine import Engine
 from toolkit.errors import InputError, unknown
+from toolkit.fingerprint import fingerprint
 from toolkit.runs import Run
-from toolkit.settings import at
 from toolkit.tuning.study import ENDED, Tuner
-from toolkit.workers import Deadline
+from toolkit.unlabelled import reads_test_rows
+from toolkit.workers import Deadline, Workers
 
 CLOSING_SECONDS = 1.0
 PLAIN_SHARE = 0.3
@@ -56,32 +58,46 @@ def tune(
     """Tune until the study has `trials` in all, or the budget is spent. The next run on this OUT uses the winner."""
     started, terminal = started or time.monotonic(), Terminal(quiet)
     with open_workspace(competition, data, out, preset, settings or {}) as space, space.workers() as workers:
-        name = model or space.config.tune.model or next(iter(space.config.blend.models or space.config.models))
-        if name not in space.config.models:
-            raise unknown("model", name, space.config.models)
         if space.demo:
             terminal.say(DEMO_NOTE, "yellow")
         workers.warm_up()
-        train, deadline = space.prepared(space.labelled(), workers), Deadline.after(budget, started)
+        space, train, test = space.read()
+        deadline = Deadline.after(budget, started)
         deadline.reserve = (1 - PLAIN_SHARE) * budget if nested and budget else CLOSING_SECONDS
-        options: dict[str, Any] = {"workers": workers, "deadline": deadline, "combine": space.assembly.pipeline.combine}
-        tuner = _tuner(space, name, Engine(train, space.folds(train), cache=space.cache, **options))
-        if nested and budget and not trials and tuner.ranking:
-            trials = _ended(tuner)  # a longer study would start the nested one afresh
-        _optimise(space, tuner, trials or (None if budget else space.config.tune.trials), terminal)
-        deadline.reserve = CLOSING_SECONDS
-        result = _result(tuner, _nested_score(space, tuner, terminal) if nested else None)
-    _show(result, space, terminal)
+        tuner = _tuner(space, _model_name(space, model), train, test, workers, deadline)
+        with tuner.store.session():
+            if space.config.tune.storage:
+                terminal.say(
+                    f"Study {tuner.study.study_name} in {tuner.store.place}: each machine must show this name."
+                )
+            if nested and budget and not trials and tuner.ranking:
+                trials = _ended(tuner)  # a longer study would start the nested one afresh
+            _optimise(space, tuner, trials or (None if budget else space.config.tune.trials), terminal)
+            deadline.reserve = CLOSING_SECONDS
+            result = _result(tuner, _nested_score(space, tuner, terminal) if nested else None)
+    _show(result, space, tuner.store.place, terminal)
     return result
 
 
-def _tuner(space: Workspace, name: str, engine: Engine) -> Tuner:
+def _model_name(space: Workspace, name: str | None) -> str:
+    config = space.config
+    name = name or config.tune.model or next(iter(config.blend.models or config.models))
+    if name not in config.models:
+        raise unknown("model", name, config.models)
+    return name
+
+
+def _tuner(space: Workspace, name: str, train: Data, test: Data, workers: Workers, deadline: Deadline) -> Tuner:
     assembly, plan = space.assembly, space.config.tune
-    choice = space.config.models[name].model_copy(update={"nested": None})
-    model, storage = assembly.model(choice), space.out / "study.db"
-    with at(f"models.{name}.space"):
-        options = assembly.decision, plan.sampler, plan.prune, space.config.seed, storage, name
-        return Tuner(engine, model, assembly.metric, assembly.space(choice, model), *options)
+    model = assembly.model(choice := space.config.models[name].model_copy(update={"nested": None}))
+    sides = [train, test] if reads_test_rows(model) else [train]
+    data, *unlabelled = (space.prepared(side, workers) for side in sides)
+    options: dict[str, Any] = {"workers": workers, "deadline": deadline, "combine": assembly.pipeline.combine}
+    engine = Engine(data, space.folds(data), *unlabelled, cache=space.cache, **options)
+    # Paths, and the last bits of what is prepared from media, are each machine's own.
+    data_key = fingerprint([replace(side, media=None) for side in sides], assembly.pipeline) if plan.storage else ""
+    study = plan.sampler, plan.prune, space.config.seed, plan.storage or space.out / "study.db", name, data_key
+    return Tuner(engine, model, assembly.metric, assembly.space(choice, model), assembly.decision, *study)
 
 
 def _ended(tuner: Tuner) -> int:
@@ -100,7 +116,11 @@ def _optimise(space: Workspace, tuner: Tuner, trials: int | None, terminal: Term
             elif trial.number:
                 _remove([fit.folder for fit in run.fits.values()])  # a worker may still be writing to another
 
-        tuner.optimise(trials, on_trial)
+        try:
+            tuner.optimise(trials, on_trial)
+        except KeyboardInterrupt:
+            _keep_best(space, tuner)
+            raise
     if not tuner.ranking:
         errors = [trial.user_attrs["error"] for trial in tuner.study.trials if "error" in trial.user_attrs]
         raise InputError(f"Every trial {errors[0]}" if errors else "No trial finished in time. Give a larger budget.")
@@ -120,7 +140,8 @@ def _keep_best(space: Workspace, tuner: Tuner) -> None:
                 needed.add(folders[0])
             elif trial.number:
                 _remove(folders)
-    save_winners(space, tuner.name, kept)
+    if kept:
+        save_winners(space, tuner.name, kept)
 
 
 def _remove(folders: list[Path]) -> None:
@@ -148,7 +169,7 @@ def _result(tuner: Tuner, nested: float | None) -> Tuning:
     return Tuning(tuner.name, _ended(tuner), start, best, tuner.settings(winner), nested, optimism)
 
 
-def _show(result: Tuning, space: Workspace, terminal: Terminal) -> None:
+def _show(result: Tuning, space: Workspace, place: str, terminal: Terminal) -> None:
     metric, on = space.assembly.metric.name, ", on generated data" * space.demo
     terminal.say(
         f"{result.model}, after {result.trials} trials: {metric} {number(result.best)} ({TUNED_MARK}{on})", "bold"
@@ -160,8 +181,6 @@ def _show(result: Tuning, space: Workspace, terminal: Terminal) -> None:
         terminal.say(
             f"Nested CV: {number(result.nested)}, so the tuner's optimism is {number(result.optimism)}.", "bold"
         )
-    terminal.say(
-        f"The next run on {space.out} uses the winner. To browse: optuna-dashboard sqlite:///{space.out}/study.db"
-    )
+    terminal.say(f"The next run on {space.out} uses the winner. To browse: optuna-dashboard {place}")
     if space.demo:
         terminal.say(DEMO_NOTE, "yellow")

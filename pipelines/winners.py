@@ -1,11 +1,13 @@
 """What tuning leaves in an OUT for the next run: each tuned model's best trials."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pipelines.workspace import Workspace
+from toolkit.errors import InputError
 from toolkit.fingerprint import fingerprint
-from toolkit.store import read_json, write_json
+from toolkit.store import Damaged, read_json, write_json
 from toolkit.tuning.settings import parted
 
 
@@ -14,7 +16,23 @@ def _path(space: Workspace) -> Path:
 
 
 def _read(space: Workspace) -> dict[str, Any]:
-    return read_json(_path(space))["models"] if _path(space).exists() else {}
+    try:
+        models = read_json(_path(space))["models"] if _path(space).exists() else {}
+        return {name: {"for": record["for"], "trials": record["trials"]} for name, record in models.items()}
+    except (KeyError, TypeError, AttributeError):
+        raise Damaged(_path(space)) from None
+
+
+def _in_use(space: Workspace) -> dict[str, Any]:
+    try:
+        return _read(space) if space.config.tune.use_winners else {}
+    except Damaged as error:
+        raise InputError(f"{error}. Tune again to restore it from the study, or remove it to run untuned.") from None
+
+
+def stamp(space: Workspace) -> bytes:
+    """Changes when the winners do."""
+    return _path(space).read_bytes() if _path(space).exists() else b""
 
 
 def _definition(space: Workspace, name: str) -> str:
@@ -27,14 +45,17 @@ def _definition(space: Workspace, name: str) -> str:
 
 def save_winners(space: Workspace, name: str, trials: list[dict[str, Any]]) -> None:
     """`trials` hold `number`, `score` and `settings`, best first."""
-    write_json(_path(space), {"models": {**_read(space), name: {"for": _definition(space, name), "trials": trials}}})
+    others = {}
+    with suppress(Damaged):  # the study has them all, and tuning each again restores it
+        others = _read(space)
+    write_json(_path(space), {"models": {**others, name: {"for": _definition(space, name), "trials": trials}}})
 
 
 def with_winners(space: Workspace) -> tuple[Workspace, list[str]]:
     """The workspace with each winner in its model's place, and the runners-up as further models to blend."""
     config, notes = space.config, []
     models, runners_up, decision = dict(config.models), {}, config.decision
-    for name, record in _read(space).items() if config.tune.use_winners else ():
+    for name, record in _in_use(space).items():
         if name not in models:
             continue
         if record["for"] != _definition(space, name):

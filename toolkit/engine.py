@@ -21,6 +21,7 @@ from toolkit.means import Combine, arithmetic_mean
 from toolkit.models.base import Model
 from toolkit.runs import OUT_OF_TIME, PRUNED, Run
 from toolkit.store import WriteError
+from toolkit.unlabelled import reads_test_rows, with_test_rows
 from toolkit.workers import Deadline, Workers
 
 TICK = 0.1
@@ -99,7 +100,7 @@ class Engine:
 
     def folders(self, model: Model) -> list[Path]:
         """Where each of this model's fits is, or will be."""
-        key = fingerprint(model)
+        key = fingerprint(model, self.test) if reads_test_rows(model) else fingerprint(model)
         return [self.cache / "fits" / fingerprint(key, split) for split in self._keys]
 
     @cached_property
@@ -137,7 +138,8 @@ class Engine:
                 yield from ((run, fold) for fold in run.missing if fold not in busy)
 
     def _start(self, run: Run, fold: int) -> None:
-        tables = self._tables if self._test_keys[fold] else partial(_without_test, self._tables)
+        tables = partial(with_test_rows, self._tables) if reads_test_rows(run.model) else self._tables
+        tables = tables if self._test_keys[fold] else partial(_without_test, tables)
         job, task = Job(run, fold, time.monotonic()), partial(fit_split, run.model, tables, self.splits[fold])
         self._running[self.workers.submit_writing(task, run.folders[fold], self.cache)] = job
 

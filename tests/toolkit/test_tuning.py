@@ -1,5 +1,4 @@
 import time
-from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -161,13 +160,13 @@ def test_a_trial_that_is_too_late_ends_the_study(engine):
     assert len(tuner.study.trials) <= 2
 
 
-def test_a_trial_whose_worker_died_is_run_again(engine, monkeypatch):
-    def dies(self, data):
-        raise BrokenExecutor
+def test_a_trial_that_lacked_a_library_is_run_again(engine, monkeypatch):
+    def lacks(self, data):
+        raise ModuleNotFoundError
 
     tuner = Tuner(engine, Flat(), RMSE, SPACE)
-    with monkeypatch.context() as patch:
-        patch.setattr(Flat, "fit", dies)
+    with monkeypatch.context() as patch, pytest.raises(ModuleNotFoundError):
+        patch.setattr(Flat, "fit", lacks)
         tuner.optimise(1)
     tuner.optimise(1)
     assert [trial.state for trial in tuner.study.trials] == [TrialState.COMPLETE]
