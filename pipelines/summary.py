@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from toolkit.findings.finding import Finding
 from toolkit.reporting.parts import Table
-from toolkit.store import read_json, write_json
+from toolkit.store import Damaged, read_json, write_json
 
 TUNED_MARK = "tuned on these folds"
 
@@ -53,6 +54,8 @@ class Summary:
     """Where the download was."""
     key: str = ""
     """Set once nothing is left to do, so that a repeat can return at once."""
+    findings: list[Finding] = field(default_factory=list)
+    """Worst first."""
 
     def save(self, path: Path) -> None:
         write_json(path, asdict(self))
@@ -60,9 +63,13 @@ class Summary:
     @classmethod
     def load(cls, path: Path) -> Self:
         content: dict[str, Any] = read_json(path)
-        content["models"] = {name: ModelLine(**line) for name, line in content["models"].items()}
-        content["claims"] = [ClaimLine(**line) for line in content["claims"]]
-        return cls(**content)
+        try:
+            content["models"] = {name: ModelLine(**line) for name, line in content["models"].items()}
+            content["claims"] = [ClaimLine(**line) for line in content["claims"]]
+            content["findings"] = [Finding(**line) for line in content.get("findings", [])]
+            return cls(**content)
+        except (KeyError, TypeError, AttributeError):
+            raise Damaged(path) from None
 
     @property
     def headline(self) -> str:

@@ -1,0 +1,1 @@
+"""Checks for the ways in which a CV score deceives, each answered in words."""
