@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -64,8 +65,9 @@ def _users_source(module: str) -> Path | None:
     package = module.partition(".")[0]
     if not package.isidentifier() or package in {*PACKAGES, *sys.stdlib_module_names, "__main__"}:
         return None
-    file = _source_file(module)
-    return file if file and LIBRARY_FOLDERS.isdisjoint(file.parts) else None
+    with suppress(ValueError):  # a module that a compiled library made up has no source to look for
+        return file if (file := _source_file(module)) and LIBRARY_FOLDERS.isdisjoint(file.parts) else None
+    return None
 
 
 def _place(module: str, file: Path) -> str:
