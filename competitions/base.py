@@ -39,6 +39,10 @@ class Competition:
         """The labelled rows, with the groups or time that make a split honest."""
         raise NotImplementedError
 
+    def task(self, download: Download) -> Task:
+        """What is predicted. Override this where it is known without reading the training files."""
+        return self.train(download).task
+
     def test(self, download: Download, task: Task) -> Data:
         """The rows to predict. This reads no training file."""
         raise NotImplementedError

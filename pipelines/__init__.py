@@ -1,9 +1,19 @@
-"""How each competition is solved, and the stages that all share: `run`, `tune` and `check`."""
+"""How each competition is solved, and the stages that all share, such as `run`, `tune` and `check`."""
 
 from importlib import import_module
 from typing import Any
 
-_HOMES = {"run": "running", "check": "checking", "tune": "tuning"}
+_HOMES = {
+    "run": "running",
+    "check": "checking",
+    "tune": "tuning",
+    "fit_table": "table.frames",
+    "init": "table.starting",
+    "export": "shipping.exporting",
+    "predict": "shipping.predicting",
+    "download": "shipping.downloading",
+    "submit": "shipping.submitting",
+}
 __all__ = sorted(_HOMES)
 
 

@@ -30,4 +30,4 @@ def check(
     with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
         download = Download.open(data or Path("data", competition), Path(scratch))
         rules = assembly.competition.settled(download, assembly.metric if assembly.config.metric else None)
-        return rules.check(Path(file), download, rules.train(download).task)
+        return rules.check(Path(file), download, rules.task(download))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from competitions.table.description import ColumnType
 from toolkit.errors import InputError
-from toolkit.reading.cells import as_numbers, as_text, is_text, non_numbers, without_gaps
+from toolkit.reading.cells import as_numbers, as_text, is_number, is_text, non_numbers
 from toolkit.reading.dates import ORDERS, Order, as_dates, non_dates
 
 GLANCE = 200
@@ -22,15 +22,14 @@ TEXTS = ("text", "category")
 def type_of(name: str, parts: Sequence[pa.ChunkedArray]) -> tuple[ColumnType, list[str]]:
     """With the words that stand for a gap in it."""
     filled = [part for part in parts if part.null_count < len(part)]
-    if not any(is_text(part) or pa.types.is_timestamp(part.type) for part in filled):
+    if all(map(is_number, filled)):
         is_whole = all(pa.types.is_integer(part.type) and not part.null_count for part in parts)
         return "date" if _are_compact_dates(filled) else "integer" if is_whole else "number", []
     if all(pa.types.is_timestamp(part.type) for part in filled):
         return "date", []
     distinct = pc.unique(pa.concat_arrays([as_text(pc.unique(part)) for part in filled])).drop_null()
     if (strays := _strays(distinct, None)) is not None:
-        has_gaps = strays or without_gaps(distinct).null_count or any(part.null_count for part in parts)
-        return "number" if has_gaps or len(distinct) > 2 else "integer", strays
+        return type_of(name, [_as_numbers(name, _without(part, strays)) for part in parts])[0], strays
     if dated := _date_type(name, distinct):
         return dated
     rows = sum(map(len, parts))
@@ -40,11 +39,10 @@ def type_of(name: str, parts: Sequence[pa.ChunkedArray]) -> tuple[ColumnType, li
 def _are_compact_dates(parts: Sequence[pa.ChunkedArray]) -> bool:
     """Whole numbers such as 20240131."""
     low, high = COMPACT_DATES
-    if not parts or not all(
-        pa.types.is_integer(part.type) and low <= (part[0].as_py() or low) <= high for part in parts
-    ):
+    if not parts or not all(pa.types.is_integer(part.type) for part in parts):
         return False
-    return not any(len(non_dates(pc.unique(part), "date")) for part in parts)
+    are_within = all(low <= pc.min(part).as_py() and pc.max(part).as_py() <= high for part in parts)
+    return are_within and not any(len(non_dates(pc.unique(part), "date")) for part in parts)
 
 
 def _strays(distinct: pa.Array, order: Order | None) -> list[str] | None:
@@ -59,33 +57,37 @@ def _strays(distinct: pa.Array, order: Order | None) -> list[str] | None:
 def _date_type(name: str, distinct: pa.Array) -> tuple[ColumnType, list[str]] | None:
     if pc.sum(pc.match_substring_regex(distinct[:GLANCE], r"\d\d")).as_py() < min(len(distinct), GLANCE) / 4:
         return None
-    if (plain := _strays(distinct, "date")) == []:
+    if (strays := _strays(distinct, "date")) == []:
         return "date", []
-    fits = {
-        order: strays
-        for order in ORDERS
-        if (strays := _strays(distinct, order) if order != "date" else plain) is not None
-    }
-    best = [order for order, strays in fits.items() if len(strays) == min(map(len, fits.values()))]
-    if best == ["day first", "month first"]:
-        unclear = pc.drop_null(non_dates(distinct, "date"))[0].as_py()
-        raise InputError(
-            f"{name} has dates such as {unclear!r}, and none shows whether the day or the month comes first. "
-            f"Add --set 'data.columns={{{name}: day first}}', or month first, or text."
-        )
-    if len(best) and len(fits) > 1 and "date" not in best and fits[best[0]]:
-        return None  # each order has its own impossible dates, so the column mixes the two
-    return (best[0], fits[best[0]]) if best else None
+    day_first, month_first = _strays(distinct, "day first"), _strays(distinct, "month first")
+    if day_first == month_first == strays:
+        return None if strays is None else ("date", strays)
+    if day_first == [] != month_first or month_first is None:
+        return None if day_first is None else ("day first", day_first)
+    if month_first == [] != day_first or day_first is None:
+        return "month first", month_first
+    unclear = next(cell for cell in non_dates(distinct, "date").to_pylist() if cell not in day_first)
+    raise InputError(
+        f"{name} has dates such as {unclear!r}, and its cells do not settle whether the day or the month comes first. "
+        f"Add --set 'data.columns={{{name}: day first}}', or month first, or text."
+    )
 
 
 def as_type(name: str, cells: pa.ChunkedArray, kind: ColumnType, gaps: Collection[str] = ()) -> pa.ChunkedArray:
     if kind in TEXTS:
         return as_text(cells).dictionary_encode() if kind == "category" else as_text(cells)
-    if gaps:
-        cells = as_text(cells)
-        cells = pc.if_else(pc.is_in(cells, pa.array(list(gaps), cells.type)), None, cells)
     if kind in ORDERS:
-        return as_dates(name, cells, cast(Order, kind))
-    numbers = cast(pa.ChunkedArray, as_numbers(name, cells, ",", required=True))
+        return as_dates(name, _without(cells, gaps), cast(Order, kind))
+    numbers = _as_numbers(name, _without(cells, gaps))
     is_whole = kind == "integer" and pa.types.is_integer(numbers.type) and not numbers.null_count
     return numbers.cast(pa.int64() if is_whole else pa.float64(), safe=False)
+
+
+def _as_numbers(name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return as_numbers(name, cells, ",", required=True)
+
+
+def _without(cells: pa.ChunkedArray, gaps: Collection[str]) -> pa.ChunkedArray:
+    if not gaps or not is_text(cells):
+        return cells
+    return pc.if_else(pc.is_in(cells, pa.array(list(gaps), cells.type)), None, cells)

@@ -51,7 +51,8 @@ class Table(Description):
         write_demo(folder, self.demo_rows, self.demo_seed)
 
     def notes(self, download: Download, train: Data, test: Data) -> list[str]:
-        return notes_on(self._whole(download), train.task, download.held.get("unlabelled", 0))
+        table = self._whole(download)
+        return notes_on(table, train.task, download.held.get(("unlabelled", table.train_file), 0))
 
     def sample(self, download: Download, task: Task) -> pd.DataFrame:
         """With no sample file, one is made of the test ids."""
@@ -65,7 +66,7 @@ class Table(Description):
 
     def check_download(self, download: Download, test: Data) -> None:
         form = self._form(download, test.task)
-        with at(form.table.sample_file):
+        with at(form.table.sample_file or "the submission"):
             form.filled(test.align(np.zeros((len(test), len(test.task.columns)), np.float32)))
 
     def write(self, path: Path, download: Download, test: Data, prediction: Prediction) -> int:

@@ -41,7 +41,7 @@ def write_demo(folder: Path, rows: int, seed: int) -> None:
     risk = (
         1.3 * (np.log(price) - 3.4)
         - 0.03 * (age - 48)
-        + 0.8 * (days.dayofweek >= 5)
+        + 0.8 * (days.day_of_week >= 5)
         - 0.6 * (orders["member"] == "TRUE")
     )
     risk += shops["region"].map(REGIONS).to_numpy()[shop] + rng.normal(0, 0.6, PRODUCTS)[product]

@@ -18,6 +18,8 @@ def _as_name(value: Any) -> Any:
 
 
 Name = Annotated[str, BeforeValidator(_as_name)]
+Role = Annotated[Name, BeforeValidator(lambda name: "" if name is False else name)]
+"""A column, or `off`."""
 Names = Annotated[list[Name], BeforeValidator(lambda names: names if isinstance(names, list | tuple) else [names])]
 
 
@@ -53,8 +55,9 @@ class Description(Competition):
     sample_id: Names | None = None
     """The sample's columns that hold no answers."""
     target: Names | None = None
-    group: Name = ""
-    time: Name = ""
+    group: Role | None = None
+    """Rows that share its value, or for a date its day, share a fold."""
+    time: Role | None = None
     weight: Name = ""
 
     kind: Literal["classification", "multilabel", "regression"] | None = None
@@ -85,7 +88,7 @@ class Description(Competition):
 
     @property
     def features(self) -> dict[str, ColumnType]:
-        left_out = {*self.drop, self.group} - {self.time}
+        left_out = set(self.drop) - {self.time}
         return {name: kind for name, kind in self.columns.items() if name not in left_out}
 
     @property

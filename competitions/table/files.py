@@ -37,13 +37,17 @@ def words(file: str) -> list[str]:
 
 def tables_in(download: Download) -> list[str]:
     """Paths within the download, one for each table."""
-    ranked = []
-    for path in download.files(DEPTH):
-        if (ending := ENDING.search(path.name)) and ending[0]:
-            rank = FORMATS.index((ending[1] or "").lower()), bool(ending[2])
-            ranked.append((rank, path.relative_to(download.root).as_posix()))
-    chosen = {(PurePosixPath(file).parent, stem(file).casefold()): file for _, file in sorted(ranked, reverse=True)}
-    return sorted(chosen.values())
+    if (key := ("tables", DEPTH)) not in download.held:
+        files = [path.relative_to(download.root) for path in download.files(DEPTH) if stem(path.name) != path.name]
+        files.sort(key=_preference, reverse=True)
+        chosen = {(file.parent, stem(file.name).casefold()): file.as_posix() for file in files}
+        download.held[key] = sorted(chosen.values())
+    return download.held[key]
+
+
+def _preference(file: Path) -> tuple[int, str]:
+    form, packing = ENDING.findall(file.name)[0]
+    return FORMATS.index(form.lower()), packing
 
 
 def path_of(download: Download, file: str | None) -> Path:
@@ -58,26 +62,41 @@ def path_of(download: Download, file: str | None) -> Path:
 
 def with_files(table: D, download: Download) -> D:
     given = {table.train_file, table.labels_file, table.test_file, table.sample_file}
-    files = [file for file in tables_in(download) if file not in given and not PROSE.intersection(words(file))]
-    sample = table.sample_file if table.sample_file is not None else _one(download, _samples(files), "sample")
-    files = [file for file in files if not is_submission(file)]
-    training, tests = ([file for file in files if side.intersection(words(file))] for side in (TRAIN, TEST))
-    labels = [file for file in files if LABELS.intersection(words(file)) and file not in tests]
-    training = [file for file in training if file not in labels] or training
-    answers = table.targets or (read_header(path_of(download, sample))[-1:] if sample else [])
-    train = table.train_file or _one(
-        download, _holding(download, training, answers) or _plainest(training), "train", True
-    )
-    tests = [file for file in tests if file != train and not holds_test_answers(file)]
+    files = [file for file in tables_in(download) if file not in given and not is_prose(file)]
+    if table.sample_file is None:
+        table = replace(table, sample_file=_one(download, _samples(files), "sample"))
+    files = [file for file in files if not is_submission(file) and not holds_test_answers(file)]
+    answers = table.targets or (read_header(path_of(download, table.sample_file))[-1:] if table.sample_file else [])
+    train = table.train_file or _one(download, _training(download, files, answers), "train", required=True)
+    tests = [file for file in files if TEST.intersection(words(file)) and file != train]
     twins = [file for file in tests if are_twins(train, file)]
-    test = table.test_file or _one(download, twins or _plainest(tests), "test", True)
+    test = table.test_file or _one(download, twins or _plainest(tests), "test", required=True)
     if table.labels_file is None:
-        others = [file for file in files if file not in (train, test) and not holds_test_answers(file)]
-        labels = [file for file in others if file in labels]
-        found = _holding(download, labels, answers) or _holding(download, others, answers) or labels
-        is_labelled = _holding(download, [train], answers) or (not answers and not labels)
-        table = replace(table, labels_file="" if is_labelled else _one(download, _plainest(found), "labels"))
-    return replace(table, train_file=train, test_file=test, sample_file=sample)
+        others = [file for file in files if file not in (train, test, *tests)]
+        table = replace(table, labels_file=_one(download, _labels(download, train, test, others, answers), "labels"))
+    return replace(table, train_file=train, test_file=test)
+
+
+def _training(download: Download, files: list[str], answers: list[str]) -> list[str]:
+    named = [file for file in files if TRAIN.intersection(words(file))]
+    named = [file for file in named if not LABELS.intersection(words(file))] or named
+    twinned = [file for file in named if any(are_twins(file, other) for other in files)]
+    return _holding(download, twinned or named, answers) or _plainest(twinned or named)
+
+
+def _labels(download: Download, train: str, test: str, others: list[str], answers: list[str]) -> list[str]:
+    """The files that could hold the targets, where the training file does not."""
+    if not others or _holding(download, [train], answers):
+        return []
+    named = [file for file in others if LABELS.intersection(words(file))]
+    if found := _holding(download, named, answers) or _holding(download, others, answers):
+        return found
+    has_no_more = _holding(download, [test], read_header(path_of(download, train)))
+    return _plainest([file for file in named if has_no_more or TRAIN.intersection(words(file))])
+
+
+def is_prose(file: str) -> bool:
+    return bool(PROSE.intersection(words(file)))
 
 
 def is_submission(file: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from competitions.table.description import Description
 from competitions.table.files import D
-from competitions.table.sheets import sample_sheet, sheet
+from competitions.table.sheets import filled_in, sample_sheet, sheet
 from toolkit.errors import InputError, listing
 from toolkit.reading.cells import as_text, is_text
 from toolkit.reading.download import Download
@@ -81,16 +81,14 @@ def with_id(table: D, download: Download, test: pa.Table, train_names: list[str]
 def _sample_ids(table: Description, names: list[str], test: pa.Table, train_names: list[str]) -> list[str]:
     """Those that the test file fills, or else the first, unless that is a target."""
     spelt = dict(zip(names, spelt_as(names, [*test.column_names, *train_names]), strict=True))
-    filled = {
-        name for name, cells in zip(test.column_names, test.columns, strict=True) if cells.null_count < len(cells)
-    }
-    shared = [name for name in names if spelt[name] in filled and spelt[name] not in table.targets]
-    if len(shared) == len(names):  # the test file has a placeholder for the target
-        shared = [name for name in names[:-1] if len(pc.unique(test[spelt[name]])) > 1]
+    filled = filled_in(test) - set(table.targets)
+    shared = [name for name in names if spelt[name] in filled]
+    varied = [name for name in shared if len(pc.unique(test[spelt[name]])) > 1]
+    if names[1:] and names[-1] in shared and (shared == names or names[-1] not in varied):
+        shared = [name for name in varied if name != names[-1]]  # the test file has placeholders for the targets
     if shared:
-        return sorted(
-            shared, key=lambda name: table.keys.index(spelt[name]) if spelt[name] in table.keys else len(names)
-        )
+        places = {name: place for place, name in enumerate(table.keys)}
+        return sorted(shared, key=lambda name: places.get(spelt[name], len(names)))
     is_answer = len(names) == 1 or (spelt[names[0]] in train_names and not ID_NAME.search(names[0]))
     return [] if is_answer else names[:1]
 
@@ -115,9 +113,9 @@ def _matched(table: D, download: Download, sample: pa.Table, test: pa.Table) -> 
         in_order = key_of(typed, named, "_").equals(key_of(sample, table.sample_id, "_"))
         return replace(table, id=[] if in_order else named)
     wanted = _wanted(table, sample)
-    names = [field.name for field in test.schema if not pa.types.is_floating(field.type)][:MOST_CANDIDATES]
-    found = _spellings(wanted, test.select(names))
-    if not found and not _counts_rows(wanted):  # a part may have zeros in front, which numbers have lost
+    names = test.column_names[:MOST_CANDIDATES]
+    found = _spellings(wanted, test.select([name for name in names if not pa.types.is_floating(test[name].type)]))
+    if not found and whole_numbers(wanted) is None:  # read as numbers, parts such as 007 have lost their spelling
         found = _spellings(wanted, sheet(download, table.test_file, test.column_names, names).select(names))
     if len(found) == 1:
         return replace(table, id=found[0][0], id_separator=found[0][1])

@@ -1,7 +1,6 @@
 """Adding a side table's columns to the rows."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from competitions.table.description import ColumnType, Join
 from competitions.table.files import stem
 from competitions.table.sheets import sheet
 from toolkit.errors import InputError, listing
-from toolkit.reading.cells import as_numbers, as_text, is_text
+from toolkit.reading.cells import as_numbers, as_text, is_number, is_text
 from toolkit.reading.dates import ORDERS
 from toolkit.reading.download import Download
 from toolkit.settings import at
@@ -35,7 +34,7 @@ def joined(rows: pa.Table, download: Download, join: Join, is_test: bool, types:
 def matched(rows: pa.Table, download: Download, join: Join, is_test: bool, types: Types) -> tuple[pa.Table, np.ndarray]:
     """The side table, with one line to a key, and each row's line in it or -1."""
     file, keys = (join.test_file if is_test else "") or join.file, list(join.keys.values())
-    side = sheet(download, file, [*keys, *(sheet_names(download, join) if file != join.file else [])])
+    side = sheet(download, file, keys)
     with at(file):
         for table, names in ((rows, join.keys), (side, keys)):
             if missing := [name for name in names if name not in table.column_names]:
@@ -48,16 +47,12 @@ def matched(rows: pa.Table, download: Download, join: Join, is_test: bool, types
         return side, positions_in(pairs)
 
 
-def sheet_names(download: Download, join: Join) -> list[str]:
-    return download.held.get(("header", join.file), [])
-
-
 def comparable(
     name: str, left: pa.ChunkedArray, right: pa.ChunkedArray, kind: ColumnType | None
 ) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     """A key's cells in two files, in one type, so that its spelling does not matter."""
-    if kind in ORDERS:
-        return as_type(name, left, cast(ColumnType, kind)), as_type(name, right, cast(ColumnType, kind))
+    if kind and kind in ORDERS:
+        return as_type(name, left, kind), as_type(name, right, kind)
     if left.type == right.type:
         return left, right
     numbers = [as_numbers(name, cells, ",", required=False) if is_text(cells) else cells for cells in (left, right)]
@@ -86,12 +81,13 @@ def _count_name(join: Join) -> str:
 
 
 def _summary(side: pa.Table, join: Join) -> pa.Table:
-    """For each key: how many lines it has, each number's mean, and how many values each other column takes."""
+    """For each key: how many lines it has, each number's mean, and of other columns the first value and how many."""
     keys = list(join.keys.values())
-    others = [field for field in side.schema if field.name and field.name not in keys]
-    is_number = [pa.types.is_integer(field.type) or pa.types.is_floating(field.type) for field in others]
     measures = [
-        (field.name, "mean" if number else "count_distinct") for field, number in zip(others, is_number, strict=True)
+        (field.name, measure)
+        for field in side.schema
+        if field.name not in ("", *keys)
+        for measure in (["mean"] if is_number(side[field.name]) else ["first", "count_distinct"])
     ]
     summary = side.group_by(keys, use_threads=False).aggregate([([], "count_all"), *measures])
     names = [f"{stem(join.file)}_{name}_{measure.removeprefix('count_')}" for name, measure in measures]

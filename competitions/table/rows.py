@@ -1,6 +1,7 @@
 """From the files that a description names to rows."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from competitions.table.description import Description
 from competitions.table.ids import index_of, is_unique, key_of
 from competitions.table.joins import comparable, joined, positions_in
 from competitions.table.sheets import sheet
+from competitions.table.splits import group_numbers
 from competitions.table.truth import task_of, truth_of
 from toolkit.data import Data, Task
 from toolkit.errors import InputError, listing
@@ -52,19 +54,22 @@ def training_rows(table: Description, download: Download) -> Data:
         truth = truth_of(table, cells)
         if not (known := truth.notna().all(axis=1).to_numpy()).any():
             raise InputError(f"no row has a value for {listing(table.targets)}. Check --target.")
-    has_ids = key and key[0] in cells.column_names and is_unique(cells[key[0]])
-    ids = index_of(as_text(cells[key[0]]), key[0]) if has_ids else pd.RangeIndex(len(cells), name="row")
+    download.held["unlabelled", table.train_file] = int((~known).sum())
     with at(table.train_file):
-        rows = _frame(table, cells, ids)
-        groups = pd.Series(_group_numbers(cells[table.group]), ids, name=table.group) if table.group else None
-        weights = pd.Series(_weights(table.weight, cells[table.weight], known), ids) if table.weight else None
-    data = Data(
-        rows, Task("regression", ()), truth.set_axis(ids), groups=groups, time=rows.get(table.time), weights=weights
-    )
-    data = data if known.all() else data.take(known)
-    truth = _tidied(table, data.labels)
-    download.held["unlabelled"] = int((~known).sum())
-    return Data(data.rows, task_of(table, truth), truth, groups=data.groups, time=data.time, weights=data.weights)
+        rows = _frame(table, cells, _training_ids(cells, key))
+        groups = pd.Series(group_numbers(table, cells), rows.index, name=table.group) if table.group else None
+        weights = pd.Series(_weights(table.weight, cells[table.weight], known), rows.index) if table.weight else None
+    parts: dict[str, Any] = {"rows": rows, "groups": groups, "time": rows.get(table.time), "weights": weights}
+    parts = {name: part if known.all() else part[known] for name, part in parts.items() if part is not None}
+    truth = _tidied(table, truth[known]).set_axis(parts["rows"].index)
+    return Data(task=task_of(table, truth), truth=truth, **parts)
+
+
+def _training_ids(cells: pa.Table, key: list[str]) -> pd.Index:
+    """Nothing is submitted under them, so the row's number does where there is no one column of ids."""
+    if key and key[0] in cells.column_names and is_unique(cells[key[0]]):
+        return index_of(as_text(cells[key[0]]), key[0])
+    return pd.RangeIndex(len(cells), name="row")
 
 
 def rows_to_predict(table: Description, download: Download, task: Task) -> Data:
@@ -117,12 +122,6 @@ def _tidied(table: Description, truth: pd.DataFrame) -> pd.DataFrame:
     if pd.api.types.is_numeric_dtype(truth.iloc[:, 0]):
         return truth.astype(np.int8 if table.kind == "multilabel" else np.int64)
     return truth.astype("category")
-
-
-def _group_numbers(cells: pa.ChunkedArray) -> np.ndarray:
-    """A row with no group is a group of its own."""
-    codes = pc.index_in(cells, pc.unique(cells).drop_null()).fill_null(-1).to_numpy()
-    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
 def _weights(name: str, cells: pa.ChunkedArray, needed: np.ndarray) -> np.ndarray:

@@ -41,6 +41,13 @@ def sample_sheet(download: Download, file: str) -> pa.Table:
     return download.held["sample", file]
 
 
+def filled_in(table: pa.Table) -> set[str]:
+    """The columns that are not wholly empty."""
+    return {
+        name for name, cells in zip(table.column_names, table.columns, strict=True) if cells.null_count < len(cells)
+    }
+
+
 def release(download: Download, *files: str | None) -> None:
     for key in [key for key in download.held if key[0] in ("sheet", "summary") and key[1] in files]:
         del download.held[key]

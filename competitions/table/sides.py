@@ -17,8 +17,12 @@ from toolkit.errors import InputError
 from toolkit.reading.dates import ORDERS
 from toolkit.reading.download import Download
 from toolkit.reading.layout import plain
+from toolkit.reading.room import footprint, memory
+from toolkit.reading.sources import start_of
+from toolkit.settings import at
 
 MOST_KEYS, MOST_KEY_CHOICES = 4, 8
+MOST_MEMORY = 0.5
 LEAST_TEST_COVER = 0.5
 """Of the share of training rows that a table covers. Below it, a model would lean on what the test rows lack."""
 
@@ -43,36 +47,37 @@ class Sides:
         while self.table.joins is None and (found := [join for pair in waiting.items() if (join := self._find(*pair))]):
             self._add(best := min(found, key=lambda join: join.summarise))
             del waiting[best.file]
+        earlier = {name: why for why, names in (self.table.unused or {}).items() for name in names}
+        reasons = {file: earlier.get(file, "not joined") for file in waiting} | self.unused
         used = {join.file for join in self.joins}
-        self.unused = {file: why for file, why in self.unused.items() if file not in used}
-        self.unused |= {file: "not joined" for file in waiting if file not in used and file not in self.unused}
-        release(self.download, *self.unused)
+        self.unused = {file: why for file, why in sorted(reasons.items()) if file not in used}
+        release(self.download, *self.unused, *(waiting.get(file) for file in self.unused))
 
     def _candidates(self) -> dict[str, str]:
         """Each other table, with the test rows' own copy of it if there is one."""
-        table = self.table
-        main = {
-            files.path_of(self.download, file)
-            for file in (table.train_file, table.labels_file, table.test_file)
-            if file
-        }
-        others = [
-            file
-            for file in files.tables_in(self.download)
-            if self.download.root / file not in main and file != table.sample_file and not files.is_submission(file)
-            if not files.PROSE.intersection(files.words(file))
-        ]
+        named = filter(
+            None, (self.table.train_file, self.table.labels_file, self.table.test_file, self.table.sample_file)
+        )
+        main = {files.path_of(self.download, file) for file in named}
+        others = [file for file in files.tables_in(self.download) if self.download.root / file not in main]
+        others = [file for file in others if not files.is_submission(file) and not files.is_prose(file)]
         twins = {first: second for first in others for second in others if files.are_twins(first, second)}
         self.unused |= {file: "may hold answers" for file in others if self._may_hold_answers(file)}
         return {file: twins.get(file, "") for file in others if file not in (*twins.values(), *self.unused)}
 
+    def _header(self, file: str, spellings: list[str]) -> list[str]:
+        """Of prose or an archive of pictures, none. A damaged zip is an error, though."""
+        try:
+            return header(self.download, file, spellings)
+        except InputError:
+            with at(file):
+                start_of(self.download.root / file)
+            return []
+
     def _may_hold_answers(self, file: str) -> bool:
         if files.holds_test_answers(file) or files.LABELS.intersection(files.words(file)):
             return True
-        try:
-            return bool(set(self.table.targets) & set(header(self.download, file, self.table.targets)))
-        except InputError:
-            return False
+        return bool(set(self.table.targets) & set(self._header(file, self.table.targets)))
 
     def _add(self, join: Join) -> None:
         self._note_dates(join.file, join.keys)
@@ -83,49 +88,40 @@ class Sides:
     def _note_dates(self, file: str, keys: dict[str, str]) -> None:
         side = sheet(self.download, file, list(keys.values()))
         for name, key in keys.items():
-            if name not in self.dates and name in self.train.column_names and key in side.column_names:
+            if self.dates.get(name, "date") == "date" and name in self.train.column_names and key in side.column_names:
                 parts = [rows[name] for rows in (self.train, self.test) if name in rows.column_names]
-                kind, gaps = (
-                    (self.table.columns[name], []) if name in self.table.columns else type_of(name, [*parts, side[key]])
-                )
+                declared = self.table.columns.get(name)
+                kind, gaps = (declared, self.table.gaps.get(name)) if declared else type_of(name, [*parts, side[key]])
                 self.dates |= {name: kind} if kind in ORDERS and not gaps else {}
 
     def _find(self, file: str, test_file: str) -> Join | None:
-        try:
-            shared = self._shared(file)
-        except InputError:
-            return None  # prose, or a picture archive: nothing says that it is a table of these rows
-        if not shared:
+        if not (shared := self._shared(file)):
+            return None
+        if footprint(self.download.root / file) > memory() * MOST_MEMORY:
+            self.unused[file] = "too large for this machine's memory"
             return None
         side = sheet(self.download, file, list(shared.values()))
         self._note_dates(file, shared)
         choices = {name: key for name, key in shared.items() if self._could_be_key(name, side[key])}
         if not (join := self._keyed(Join(file, choices, test_file), side)):
             return None
-        (side, lines), (_, test_lines) = (
-            matched(rows, self.download, join, rows is self.test, self.dates) for rows in (self.train, self.test)
-        )
-        if np.mean(test_lines >= 0) <= LEAST_TEST_COVER * np.mean(lines >= 0) or not np.any(lines >= 0):
+        lines = matched(self.train, self.download, join, False, self.dates)[1]
+        test_lines = matched(self.test, self.download, join, True, self.dates)[1]
+        if np.mean(test_lines >= 0) <= LEAST_TEST_COVER * np.mean(lines >= 0):
             self.unused[file] = "lacks the test rows"
             return None
-        others = [] if join.summarise else [name for name in shared if name not in join.keys]
-        return replace(
-            join, repeats=[shared[name] for name in others if self._repeats(name, side[shared[name]], lines)]
-        )
+        others = {} if join.summarise else {name: key for name, key in shared.items() if name not in join.keys}
+        return replace(join, repeats=[key for name, key in others.items() if self._repeats(name, side[key], lines)])
 
     def _shared(self, file: str) -> dict[str, str]:
         """Columns by their names in the rows and in the table. The `id` of stores.csv is the rows' `store_id`."""
         in_test = set(self.test.column_names)
         ours = {plain(name): name for name in self.train.column_names if name and name in in_test}
-        theirs = {plain(name): name for name in header(self.download, file)}
-        thing = plain(files.stem(file))
-        names = [
-            f"{one}{end}"
-            for one in (re.sub("ies$", "y", thing), thing.removesuffix("s"), thing)
-            for end in (" id", "id")
-        ]
-        if "id" in theirs and (own := next((name for name in names if name in ours and name not in theirs), None)):
-            theirs[own] = theirs.pop("id")
+        theirs, things = {plain(name): name for name in self._header(file, [])}, plain(files.stem(file))
+        singulars = re.sub("ies$", "y", things), things.removesuffix("s"), things
+        own = [name for one in singulars for name in (f"{one} id", f"{one}id") if name in ours and name not in theirs]
+        if own and "id" in theirs:
+            theirs[own[0]] = theirs.pop("id")
         return {ours[name]: key for name, key in theirs.items() if name in ours}
 
     def _could_be_key(self, name: str, cells: pa.ChunkedArray) -> bool:
@@ -134,16 +130,16 @@ class Sides:
 
     def _keyed(self, join: Join, side: pa.Table) -> Join | None:
         """On the fewest columns that name a line. Where none do, the lines are summarised."""
-        names = sorted(
-            join.keys, key=lambda name: (name not in self.table.keys, pa.types.is_floating(side[join.keys[name]].type))
-        )
+        names = [name for name in join.keys if [name] == self.table.keys]
+        names = names or [name for name, key in join.keys.items() if not pa.types.is_floating(side[key].type)]
+        names = (names or list(join.keys))[:MOST_KEY_CHOICES]
         for count in range(1, MOST_KEYS + 1):
-            for chosen in combinations(names[:MOST_KEY_CHOICES], count):
-                keys = side.select([join.keys[name] for name in chosen]).drop_null()
-                if keys.group_by(keys.column_names).aggregate([]).num_rows == len(keys):
+            for chosen in combinations(names, count):
+                cells = side.select([join.keys[name] for name in chosen]).drop_null()
+                if cells.group_by(cells.column_names).aggregate([]).num_rows == len(cells):
                     return replace(join, keys={name: join.keys[name] for name in chosen})
-        by = [name for name in names if [name] == self.table.keys] or names[:MOST_KEYS]
-        return replace(join, keys={name: join.keys[name] for name in by}, summarise=True) if by else None
+        keys = {name: join.keys[name] for name in names[:MOST_KEYS]}
+        return replace(join, keys=keys, summarise=True) if keys else None
 
     def _repeats(self, name: str, cells: pa.ChunkedArray, lines: np.ndarray) -> bool:
         found = np.flatnonzero(lines >= 0)

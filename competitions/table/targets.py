@@ -19,8 +19,8 @@ from toolkit.reading.layout import plain, spelt_as
 MOST_CLASSES = 10_000
 KAPPAS = ("qwk", "kappa", "linear_kappa")
 ON_LABEL_SETS = ("f1_samples", "subset_accuracy", "hamming", "zero_one")
-AFFIRMING = re.compile(r"^(y|t|yes|true|pos|positive|present|presence)$|^>")
-DENYING = re.compile(r"^(n|f|false|neg|negative|absent|absence|none|normal|benign|healthy)$|^(no|not|non)\b|^<")
+AFFIRMING = re.compile(r"^(t|yes|true|pos|positive|present|presence)$|^>")
+DENYING = re.compile(r"^(false|neg|negative|absent|absence|none|normal|benign|healthy)$|^(no|not|non)\b|^<")
 
 
 def with_target(table: D, train: pa.Table, spare: list[str], answers: list[str]) -> D:
@@ -32,7 +32,7 @@ def with_target(table: D, train: pa.Table, spare: list[str], answers: list[str])
     if answers and set(named := spelt_as(answers, train.column_names)) <= set(train.column_names):
         return replace(table, target=named)
     if len(answers) > 1:
-        by_class = [name for name in spare if columns_for(answers, distinct_labels(train[name]))]
+        by_class = [name for name in spare if _has_classes(train[name], answers)]
         if not by_class and (named := columns_for(answers, spare) or []):
             return replace(table, target=named)
         spare = by_class or spare
@@ -40,6 +40,13 @@ def with_target(table: D, train: pa.Table, spare: list[str], answers: list[str])
         return replace(table, target=spare)
     choices = f"It could be any of {listing(spare, 8)}" if spare else f"{table.test_file} has every training column"
     raise InputError(f"Cannot tell what to predict. {choices}. Name it with --target.")
+
+
+def _has_classes(cells: pa.ChunkedArray, answers: list[str]) -> bool:
+    """Whether the sample has a column for each of its values."""
+    if not 1 < len(pc.unique(cells)) <= 2 * len(answers):
+        return False
+    return bool(columns_for(distinct_labels(cells), answers))
 
 
 def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:
@@ -89,7 +96,7 @@ def _kind(table: Description, train: pa.Table, sample: pa.Table | None, metric: 
         are_flags = all(
             cells is not None and set(pc.unique(cells).drop_null().to_pylist()) <= {0, 1} for cells in columns
         )
-        return "multilabel" if are_flags or (kinds and "regression" not in kinds) else "regression"
+        return "multilabel" if are_flags or kinds else "regression"
     if columns[0] is None or (sample is not None and sample.num_columns > 1):
         return "classification"
     values = pc.unique(columns[0]).drop_null().to_numpy()
@@ -119,8 +126,8 @@ def _submit(table: Description, labels: list[str], sample: pa.Table | None, metr
 
 def _positive(labels: list[str], names: Sequence[str]) -> str:
     """The larger number, the label that a column is named after, or the one that says yes where the other says no."""
-    if numbers_or_none(pa.chunked_array([labels])) is not None:
-        return labels[1]
+    if (numbers := numbers_or_none(pa.chunked_array([labels]))) is not None and not numbers.null_count:
+        return labels[int(numbers.to_numpy().argmax())]
     words = [plain(label) for label in labels]
     for own, other, label in ((words[0], words[1], labels[0]), (words[1], words[0], labels[1])):
         if AFFIRMING.search(own) and not AFFIRMING.search(other):

@@ -12,11 +12,17 @@ from toolkit.data import Task
 from toolkit.errors import InputError
 from toolkit.reading.cells import as_text, is_text, non_numbers, without_gaps
 
-YES_OR_NO = pa.array(["yes", "no", "y", "n"])
+NO_AND_YES = pa.array(["no", "yes", "n", "y"])
+MOST_EXACT_DIGITS = 15
 
 
 def numbers_or_none(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    return None if is_text(cells) and len(non_numbers(pc.unique(cells))) else as_type("", cells, "number")
+    """True and yes count as 1."""
+    if not is_text(cells) or not len(non_numbers(distinct := pc.unique(cells))):
+        return as_type("", cells, "number")
+    if not pc.all(pc.is_in(without_gaps(distinct).drop_null(), NO_AND_YES)).as_py():
+        return None
+    return pc.bit_wise_and(pc.index_in(without_gaps(cells), NO_AND_YES), 1).cast(pa.float64())
 
 
 def labels_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -25,9 +31,9 @@ def labels_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     counts = pc.value_counts(cells.drop_null())
     spellings = counts.field("values").take(pc.array_sort_indices(counts.field("counts"), "descending"))
     meanings = numbers_or_none(pa.chunked_array([spellings]))
-    if meanings is None and pc.all(pc.is_in((words := without_gaps(spellings)).drop_null(), YES_OR_NO)).as_py():
-        meanings = pa.chunked_array([words])
-    if meanings is None or len(pc.unique(meanings).drop_null()) < 2 or pc.max(pc.utf8_length(spellings)).as_py() > 15:
+    if meanings is None or len(pc.unique(meanings).drop_null()) < 2:
+        return cells
+    if pc.max(pc.abs(meanings)).as_py() >= 10**MOST_EXACT_DIGITS:
         return cells
     usual = spellings.take(pc.index_in(meanings, meanings.combine_chunks(), skip_nulls=True))
     return usual.take(pc.index_in(cells, spellings))
@@ -44,7 +50,7 @@ def truth_of(table: Description, train: pa.Table) -> pd.DataFrame:
         labels = labels_of(train[table.targets[0]])
         numbers = whole_numbers(labels)
         return pa.table({table.targets[0]: labels if numbers is None else numbers}).to_pandas()
-    truth = pa.table({name: as_type(name, train[name], "number") for name in table.targets}).to_pandas()
+    truth = pa.table({name: _numbers(name, train[name]) for name in table.targets}).to_pandas()
     values = truth.to_numpy()
     wrong = np.isinf(values) if table.kind == "regression" else ~(np.isin(values, (0, 1)) | np.isnan(values))
     if wrong.any():
@@ -55,6 +61,10 @@ def truth_of(table: Description, train: pa.Table) -> pd.DataFrame:
             "Mend that cell, or check --metric."
         )
     return truth
+
+
+def _numbers(name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return as_type(name, cells, "number") if (numbers := numbers_or_none(cells)) is None else numbers
 
 
 def task_of(table: Description, truth: pd.DataFrame) -> Task:

@@ -17,10 +17,19 @@ def notes_on(table: Description, task: Task, unlabelled: int) -> list[str]:
     return [
         f"Read {files}. {ids}. Columns to learn from: {len(table.features):,}{dated}.",
         f"Predicting {listing(table.targets)}: {_task(task)}, submitted as {_form(table, task)}.",
+        *_split(table),
         *[f"Joined {joined}."] * bool(joined),
         *[f"Read as missing: {gaps}."] * bool(gaps),
         *[f"Unused: {unused}."] * bool(unused),
         *[f"Training rows with no target, left out: {unlabelled:,}."] * bool(unlabelled),
+    ]
+
+
+def _split(table: Description) -> list[str]:
+    whole = f"day of {table.group!r}" if table.columns.get(table.group or "") in ORDERS else repr(table.group)
+    return [
+        *[f"Folds run forward in {table.time!r}. For shuffled ones, give --set data.time=off."] * bool(table.time),
+        *[f"Each {whole} stays in one fold. For shuffled folds, give --set data.group=off."] * bool(table.group),
     ]
 
 

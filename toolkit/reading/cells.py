@@ -1,5 +1,6 @@
 """From a column's cells to numbers or tidy text."""
 
+from contextlib import suppress
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 FIRST_CELLS = 50
 GAPS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+USUAL_GAPS = pa.array(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None", "?"])
 NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 WORD = "[a-dghj-mo-su-xz]"
 """A letter that no number has."""
@@ -21,6 +23,10 @@ THOUSANDS_POINT = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$"
 
 def is_text(cells: pa.ChunkedArray) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def is_number(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
 
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -45,6 +51,8 @@ def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool
         return cells.cast(pa.float64()) if pa.types.is_null(cells.type) else cells
     if not required and pc.any(pc.match_substring_regex(without_gaps(cells[:FIRST_CELLS]), WORD)).as_py():
         return None
+    if (numbers := cast_or_none(cells, pa.int64(), pa.float64())) is not None:
+        return numbers
     distinct = pc.unique(cells)
     tidy = _with_decimal_points(name, _tidied(distinct, truths=required), separator)
     if len(strangers := distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))):
@@ -54,6 +62,18 @@ def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool
         raise InputError(f"{name} must hold numbers, but row {row} has {strangers[0].as_py()[:40]!r}. Mend that cell.")
     whole = _all(tidy, r"^-?\d{1,18}$")
     return tidy.cast(pa.int64() if whole else pa.float64()).take(pc.index_in(cells, distinct))
+
+
+def cast_or_none(cells: Cells, *kinds: pa.DataType) -> Cells | None:
+    """Text that needs no tidying beyond its gaps, as the first of these types to fit. That is most, and is quick."""
+    if not is_text(cells):
+        return None
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            for part in (cells[:FIRST_CELLS], cells):
+                converted = pc.if_else(pc.is_in(part, USUAL_GAPS), None, part).cast(kind)
+            return converted
+    return None
 
 
 def non_numbers(distinct: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from toolkit.errors import InputError
-from toolkit.reading.cells import Cells, without_gaps
+from toolkit.reading.cells import Cells, cast_or_none, without_gaps
 
 Order = Literal["date", "day first", "month first"]
 """A plain `date` starts with its year or names its month."""
@@ -24,7 +24,8 @@ RESPELLINGS = {
     r"^((?:19|20)\d\d)(\d\d)(\d\d)$": r"\1-\2-\3",
     rf"^(\d\d?)({MONTH})(\d)": r"\1-\2-\3",
     r"^((?:19|20)\d\d[-/]\d\d)$": r"\1-01",
-    rf"^((?:{MONTH}[- ]|\d\d/)\d{{4}})$": r"1-\1",
+    rf"^({MONTH})[- ](\d{{4}})$": r"\2-\1-01",
+    r"^(\d\d)/((?:19|20)\d\d)$": r"\2-\1-01",
 }
 BETWEEN = r"(?:st|nd|rd|th)?[-/., ]+"
 PARTS = (
@@ -38,6 +39,8 @@ def as_dates(name: str, cells: pa.ChunkedArray, order: Order) -> pa.ChunkedArray
     """Times are the clock's, as typed: a zone is left off."""
     if pa.types.is_timestamp(cells.type):
         return cells.cast(STAMP, safe=False)
+    if (dates := cast_or_none(cells, STAMP)) is not None:
+        return dates
     distinct = pc.unique(cells)
     dates, wrong = _parsed(distinct, order)
     if len(wrong):
@@ -54,11 +57,9 @@ def non_dates(distinct: pa.Array, order: Order) -> pa.Array:
 
 def _parsed(distinct: pa.Array, order: Order) -> tuple[pa.Array, pa.Array]:
     """Each cell's date, and the cells that are neither dates nor gaps."""
-    text = without_gaps(distinct.cast(pa.large_string()))
-    try:
-        dates = pc.utf8_upper(text).cast(STAMP)
-    except pa.ArrowInvalid:
-        dates = _from_parts(text, order)
+    if (dates := cast_or_none(distinct, STAMP)) is not None:
+        return dates, distinct[:0]
+    dates = _from_parts(text := without_gaps(distinct.cast(pa.large_string())), order)
     return dates, distinct.filter(pc.and_(pc.is_null(dates), pc.is_valid(text)))
 
 

@@ -4,16 +4,17 @@ import hashlib
 import os
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Self
 
 from toolkit.errors import InputError, listing
 from toolkit.fingerprint import fingerprint
+from toolkit.reading.sources import BROKEN_ZIP, members_of
+from toolkit.settings import at
 
 PACKINGS = ("", ".gz", ".zip")
 
@@ -28,13 +29,16 @@ class Download:
 
     @classmethod
     def open(cls, path: str | Path, out: Path) -> Self:
-        """A zip is unpacked into `out`, once. A lone folder at the top is looked into."""
-        root = Path(path).expanduser()
+        """A zip is unpacked into `out`, once. A lone folder or zip at the top is looked into."""
+        root, cache = Path(path).expanduser(), out / "cache" / "download"
         if not root.exists():
             raise InputError(f"{path} does not exist. Give the folder or zip of the competition's download.")
-        if root.is_file():
-            root = _unpacked(root, out / "cache" / "download")
-        while len(entries := list(_entries(root, out))) == 1 and entries[0].is_dir():
+        while True:
+            if root.is_file():
+                root, cache = _unpacked(root, cache), cache.with_name(f"{cache.name}-inner")
+            entries = list(_entries(root, out))
+            if len(entries) != 1 or not (entries[0].is_dir() or entries[0].suffix.lower() == ".zip"):
+                break
             root = entries[0]
         return cls(root.resolve(), str(path), out.resolve())
 
@@ -100,22 +104,22 @@ def _entries(folder: Path, ignore: Path | None) -> Iterator[Path]:
 def _unpacked(path: Path, cache: Path) -> Path:
     try:
         with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
+            with at(path):
+                members = members_of(archive)
             folder = cache / fingerprint([(member.filename, member.CRC, member.file_size) for member in members])
             if not folder.exists():
-                _check_members(path, members, cache)
+                _make_room(path, members, cache)
                 archive.extractall(partial := cache / "partial")
                 partial.mkdir(exist_ok=True)
                 partial.rename(folder)
             return folder
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except BROKEN_ZIP as error:
         raise InputError(f"{path} is not a whole zip ({error}). Download it again, or give its folder.") from None
+    except RuntimeError as error:  # a password, or a rare compression
+        raise InputError(f"{path} cannot be unpacked ({str(error)[:80]}). Unpack it, and give its folder.") from None
 
 
-def _check_members(path: Path, members: list[zipfile.ZipInfo], cache: Path) -> None:
-    for member in members:
-        if (name := PurePosixPath(member.filename.replace("\\", "/"))).is_absolute() or ".." in name.parts:
-            raise InputError(f"{path} holds {member.filename!r}, a path that climbs out of it. Download it again.")
+def _make_room(path: Path, members: list[zipfile.ZipInfo], cache: Path) -> None:
     shutil.rmtree(cache, ignore_errors=True)  # an earlier download, or half of this one
     cache.mkdir(parents=True)
     if (needed := sum(member.file_size for member in members)) > shutil.disk_usage(cache).free:

@@ -60,7 +60,7 @@ def _matches(line: Layout, wanted: set[str]) -> tuple[int, int]:
 def _first_full(lines: list[Layout]) -> Layout:
     width = Counter(len(line.names) for line in reversed(lines)).most_common(1)[0][0]
     full = [line for line in lines if len(line.names) == width]
-    return next((line for line in full if sum(map(bool, line.names)) > min(width - 1, 1)), full[0])
+    return next((line for line in full if all(line.names[1:]) or sum(map(bool, line.names)) > 1), full[0])
 
 
 def spelt_as(names: Sequence[str], expected: Collection[str]) -> list[str]:

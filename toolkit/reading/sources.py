@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 import pyarrow as pa
@@ -12,9 +12,11 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from toolkit.errors import InputError
+from toolkit.reading.cells import is_number
 
 HEAD_BYTES = 1 << 20
 PACKINGS = (".gz", ".bz2", ".zst", ".zip")
+BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError)
 PARQUET_MARK = b"PAR1"
 
 
@@ -30,12 +32,21 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
                 yield stream
     except InputError:
         raise
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except BROKEN_ZIP as error:
+        raise InputError(f"this is not a whole zip ({error}). Download it again.") from None
+    except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot be read ({error}). Check the path, or download it again.") from None
 
 
+def members_of(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    for member in archive.infolist():
+        if (name := PurePosixPath(member.filename.replace("\\", "/"))).is_absolute() or ".." in name.parts:
+            raise InputError(f"this holds {member.filename!r}, a path that climbs out of it. Download it again.")
+    return archive.infolist()
+
+
 def _largest(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    return max(archive.infolist(), key=lambda member: member.file_size)
+    return max(members_of(archive), key=lambda member: member.file_size)
 
 
 def content_of(path: Path) -> pa.Buffer:
@@ -95,5 +106,4 @@ def as_plain_type(name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells.cast(pa.float64())
     if pa.types.is_nested(kind):
         raise InputError(f"{name} holds lists or records. Give each of their values a column of its own.")
-    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
-    return cells if is_number else cells.cast(pa.large_string())
+    return cells if is_number(cells) else cells.cast(pa.large_string())
