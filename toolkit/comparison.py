@@ -14,6 +14,8 @@ from toolkit.metrics.catalogue import get_metric
 from toolkit.metrics.metric import Metric
 from toolkit.uncertainty import blocks, jackknife_variance, scores_without
 
+OVERLAP = 2
+"""Each row helps to train the models that predict the others, so every pair of rows can count twice in a variance."""
 ROUNDING = 1e-7
 """Scores that differ by a smaller share than this differ by float32's last bits."""
 
@@ -93,7 +95,7 @@ def compare(
         return Spread(jackknife_variance(without[1] - without[0]), int(parts.max()))
 
     by_row, by_fold = spread(block), [spread(parts) for parts in _partitions(both, shared)]
-    spreads = [Spread(by_row.variance * _overlap(*both), by_row.freedom), *_crossed(by_fold, by_row)]
+    spreads = [Spread(by_row.variance * OVERLAP, by_row.freedom), *_crossed(by_fold, by_row)]
     if not np.isfinite([*scores, *(one.variance for one in spreads)]).all():
         raise InputError(f"{metric.name} is undefined on these rows, so the two cannot be compared by it.")
     if abs(difference := scores[1] - scores[0]) <= ROUNDING * abs(scores[0]):
@@ -135,14 +137,6 @@ def _crossed(by_fold: list[Spread], by_row: Spread) -> list[Spread]:
     """Each partition shows its own models' luck and, once again, the rows' (multi-way clustering)."""
     variance = sum(one.variance for one in by_fold) - (len(by_fold) - 1) * by_row.variance
     return [Spread(max(variance, 0.0), sum(one.freedom for one in by_fold))] if by_fold else []
-
-
-def _overlap(one: Folds, other: Folds) -> float:
-    """Rows are not independent, as each helps to train the models that predict the others.
-
-    Where only the folds differ, that is the whole difference, and every pair of rows counts twice.
-    """
-    return 1 + float(np.mean([len(valid) / len(train) for train, valid in one])) if same_folds(one, other) else 2.0
 
 
 def _caveats(both: tuple[Folds, Folds], shared: int, has_folds: bool) -> tuple[str, ...]:

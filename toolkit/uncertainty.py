@@ -34,7 +34,8 @@ def interval(data: Data, prediction: Prediction, metric: Metric, level: float = 
 
 def scores_without(block: np.ndarray, data: Data, predictions: Sequence[Prediction], metric: Metric) -> np.ndarray:
     """For each prediction, its score with each block of rows left out in turn."""
-    aligned, is_table = [data.align(prediction) for prediction in predictions], data.task.kind != "custom"
+    aligned = [data.align(prediction) for prediction in predictions]
+    is_table = data.task.kind != "custom" and all(len(prediction) == len(data) for prediction in aligned)
     if is_table and METRICS.get(metric.name) is metric:  # these read no ids or features, which are slow to cut
         data = _bare(data)
         aligned = [prediction.set_axis(data.ids) for prediction in aligned]
