@@ -44,7 +44,7 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
         cv_interval=list(span) if span else None,
         seconds=0.0,
         demo=space.demo,
-        tuned=any(line.tuned for line in lines.values()),
+        tuned=any(line.tuned and (line.weight or STACK in solution.weights) for line in lines.values()),
         rows=rows,
         folds=solution.folds.fingerprint,
         models=lines,
@@ -57,9 +57,9 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
 
 
 def _recipe(config: Config, solution: Solution) -> str:
-    """The config with the clock's and the tuner's choices written out."""
-    content = config.model_dump(exclude_defaults=True, exclude=PRIVATE)
-    content["models"] = {name: content["models"][name] for name in solution.runs if name in content["models"]}
+    """The config with the pipeline's, the clock's and the tuner's choices written out."""
+    content = config.model_dump(exclude_unset=True, exclude=PRIVATE)
+    content["models"] = {name: content["models"][name] for name in solution.runs if name in config.models}
     content["tune"] = {**content.get("tune", {}), "model": None, "use_winners": False}
     if plan := content.get("blend"):
         plan["models"] = [name for name in config.blend.models if name in solution.runs]

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pipelines import winners
 from pipelines.attempt import Attempt
 from pipelines.console import Terminal
 from pipelines.ledger.entries import adopt, record
 from pipelines.publishing import PRIVATE
 from pipelines.summary import Summary
-from pipelines.winners import with_winners
 from pipelines.workspace import DEMO_NOTE, Workspace, open_workspace
 from toolkit.fingerprint import fingerprint
 from toolkit.store import DAMAGED
@@ -35,16 +35,14 @@ def run(
         if space.demo:
             terminal.say(DEMO_NOTE, "yellow")
         adopt(space.out)
-        space, notes = with_winners(space)
         key, interrupted = _key(space), False
         if summary := _repeat(space, key):
             terminal.say("Nothing has changed since the last run here, so these are its results.")
         else:
             with space.workers() as workers:
-                attempt = Attempt(space, workers, terminal, Deadline.after(budget, started), started, notes)
+                attempt = Attempt(space, workers, terminal, Deadline.after(budget, started), started)
                 summary = attempt.make()
-            interrupted = getattr(attempt, "interrupted", False)
-            summary.key = _sealed(key, summary) if attempt.complete and not interrupted else ""
+            summary.key, interrupted = _sealed(key, summary) if attempt.complete else "", attempt.interrupted
             summary.seconds = round(time.monotonic() - started, 2)
             summary.save(space.out / "summary.json")
         terminal.say(f"In the ledger as {record(space.out).name}.")
@@ -66,8 +64,8 @@ def _key(space: Workspace) -> str:
         parts.blend_metric,
     )
     folds = own_folds.read_bytes() if own_folds.is_file() else None
-    config = space.config.model_dump(exclude=PRIVATE)
-    return fingerprint(run, config, objects, space.download, space.demo, space.out, folds)
+    config = space.config.model_dump(exclude_unset=True, exclude=PRIVATE)  # a pipeline may plan what is unset
+    return fingerprint(run, config, objects, winners.stamp(space), space.download, space.demo, space.out, folds)
 
 
 def _sealed(key: str, summary: Summary) -> str:
@@ -77,7 +75,7 @@ def _sealed(key: str, summary: Summary) -> str:
 
 
 def _repeat(space: Workspace, key: str) -> Summary | None:
-    with suppress(*DAMAGED, KeyError, TypeError):
+    with suppress(*DAMAGED):
         summary = Summary.load(space.out / "summary.json")
         if summary.key == _sealed(key, summary):
             return summary

@@ -83,7 +83,7 @@ def enter(
             summary.models[name] = _line(visit, solution, name, member)
             _store(space.out, name, member)
         write_text(recipe := space.out / "recipe.yaml", RECIPE_NOTE + recipe.read_text(encoding="utf-8"))
-        summary.tuned = any(member.tuned for member in members.values())
+        summary.tuned = any(members[name].tuned for name in solution.weights)
         summary.files, summary.data = [Path(summary.files[0]).name], str(Path(space.download.name).resolve())
         summary.seconds = round(time.monotonic() - started, 2)
         summary.save(space.out / "summary.json")
