@@ -102,12 +102,12 @@ def _decide(
     assembly: Assembly, train: Data, test: Data, folds: Folds, mixed: Blend | None, tests: Mapping[str, Prediction]
 ) -> Solution:
     metric, weights = assembly.metric, mixed.weights if mixed else dict.fromkeys(tests, 1 / len(tests))
-    decision, cross_fitted, notes = copy.deepcopy(assembly.decision).before_fitting(metric), None, []
+    decision, cross_fitted = copy.deepcopy(assembly.decision).before_fitting(metric), None
     if mixed:
         decision = with_calibration(assembly.config.calibration, decision, train.task, metric)
         cross_fitted = cross_fit(decision, train, folds, mixed.by_fold, metric)
         decision.fit(train.take(folds.validated), mixed.oof, metric)
-        decision, notes = _settled(decision, metric)
+    decision, notes = _settled(decision, metric)
     answers, oof = decision.decide(test, weighted(tests, weights, assembly.blend_mean)), mixed.oof if mixed else None
     return Solution(train, test, folds, metric, {}, weights, decision, cross_fitted, answers, oof, notes)
 
@@ -116,7 +116,7 @@ def _settled(decision: Decision, metric: Metric) -> tuple[Decision, list[str]]:
     """The decision that was chosen, if there was a choice, and a note if it calibrates."""
     reason = ""
     if isinstance(decision, CalibratedIfBetter):
-        decision, reason = decision.chosen_, f": cross-fitted, it improved {metric.name} by about {decision.gain_:.2g}"
+        reason, decision = f": cross-fitted, it improved {metric.name} by about {decision.gain_:.2g}", decision.chosen_
     if not isinstance(decision, Calibrated):
         return decision, []
     return decision, [f"The chances are calibrated by {decision.calibrator.name}{reason}."]

@@ -38,10 +38,8 @@ def unlabelled_rows(data: Data, name: str) -> Data:
     if name not in data.tables:
         raise unknown("table of unlabelled rows", name, [TEST, *data.tables])
     require_columns(rows := data.tables[name], list(data.rows))
-    media = data.tables.get(TEST_MEDIA) if name == TEST else None
-    if data.media is not None and media is not None:
-        return replace(data.unlabelled(), rows=rows[data.rows.columns], media=media, time=None)
-    return replace(data.unlabelled(), rows=rows[data.rows.columns].reset_index(drop=True), media=None, time=None)
+    rows, media = (rows, data.tables.get(TEST_MEDIA)) if name == TEST else (rows.reset_index(drop=True), None)
+    return replace(data.unlabelled(), rows=rows[data.rows.columns], media=media, time=None)
 
 
 def with_unlabelled_featured(

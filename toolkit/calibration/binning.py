@@ -21,6 +21,10 @@ def _step(edges: np.ndarray, rates: np.ndarray, chances: np.ndarray) -> np.ndarr
     return rates[np.searchsorted(edges, chances)]
 
 
+def _line(corners: np.ndarray, rates: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    return np.interp(chances, corners, rates)
+
+
 class _Tally:
     """Running weights in the order of the chances, from which any binning is counted at once."""
 
@@ -84,4 +88,4 @@ class Isotonic(ColumnCalibrator):
         from sklearn.isotonic import IsotonicRegression
 
         fitted = IsotonicRegression().fit(chances, y, w)
-        return partial(np.interp, xp=fitted.X_thresholds_, fp=_short_of_certain(fitted.y_thresholds_, len(y)))
+        return partial(_line, fitted.X_thresholds_, _short_of_certain(fitted.y_thresholds_, len(y)))

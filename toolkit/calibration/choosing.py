@@ -1,7 +1,7 @@
 """Which calibrator, if any. The choice is part of fitting, so cross-fitting keeps a fold's labels out of it too."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -54,7 +54,9 @@ class CalibratedIfBetter(Decision):
     decision: Decision = field(default_factory=Decision)
 
     def before_fitting(self, metric: Metric) -> Self:
-        return replace(self, decision=self.decision.before_fitting(metric))
+        ready = copy.copy(self)
+        ready.decision = self.decision.before_fitting(metric)
+        return ready
 
     def most_rows(self, task: Task) -> float:
         return max(_sample_rows(task), self.decision.most_rows(task))
@@ -62,10 +64,11 @@ class CalibratedIfBetter(Decision):
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         rows, prediction = at_most(_sample_rows(data.task), np.arange(len(data))), data.align(prediction)
         options = [Calibrated(calibrator, self.decision) for calibrator in _cheap(data.task, metric)]
-        gains = _sure_gains(self.decision, options, data.take(rows), prediction.iloc[rows], metric)
+        sample = data.take(rows), prediction.iloc[rows]
+        gains = _sure_gains(self.decision, options, *sample, metric)
         self.gain_ = float(gains.max(initial=0))
         self.chosen_: Decision = copy.deepcopy(options[gains.argmax()] if self.gain_ else self.decision)
-        self.chosen_.fit(data, prediction, metric)
+        self.chosen_.fit(*((data, prediction) if self.decision.most_rows(data.task) else sample), metric)
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:

@@ -61,8 +61,9 @@ class Platt(ColumnCalibrator):
             return loss, inputs @ (w * (mapped - targets)), (inputs * (w * mapped * (1 - mapped))) @ inputs.T
 
         flat = np.array([0.0, logit(np.average(targets, weights=w))])
-        slope, offset = _newton(terms, min(np.array([1.0, 0.0]), flat, key=lambda start: terms(start)[0]))
-        return partial(_scaled, *((slope, offset) if slope > 0 else flat), False)
+        best = _newton(terms, min(np.array([1.0, 0.0]), flat, key=lambda start: terms(start)[0]))
+        slope, offset = best if best[0] > 0 else flat
+        return partial(_scaled, slope, offset, False)
 
 
 @dataclass

@@ -97,4 +97,4 @@ def _joined(data: Data, pool: Data, parents: np.ndarray, labels: np.ndarray | pd
     if data.media is not None and pool.media is not None:
         pairs["media"] = data.media, pool.media.iloc[parents]
     parts = {name: pd.concat(pair, ignore_index=True) for name, pair in pairs.items()}
-    return replace(data, **{"strata": None, "media": None, **parts})
+    return replace(data.unlabelled(), media=parts.pop("media", None), **parts)
