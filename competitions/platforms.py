@@ -1,11 +1,14 @@
 """Where each competition is held, and the files that it gives."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from toolkit.errors import InputError
 
 KAGGLE = "Kaggle"
+SLUG_FILE = ".kaggle-competition"
+"""In a folder that `compkit download` filled, which competition it came from."""
 
 
 class Platform(NamedTuple):
@@ -59,8 +62,10 @@ PLATFORMS = {
 }
 
 
-def platform_of(competition: str, slug: str | None = None) -> Platform:
-    """A `slug`, or a competition's address, puts any competition on Kaggle. Our own have none until it is given."""
+def platform_of(competition: str, slug: str | None = None, data: str | Path | None = None) -> Platform:
+    """A `slug` or address puts any competition on Kaggle, and so does a download that was fetched from there."""
+    if not slug and data and (note := Path(data, SLUG_FILE).expanduser()).is_file():
+        slug = note.read_text(encoding="utf-8").strip()
     if not slug:
         return PLATFORMS.get(competition, Platform())
     if not (found := re.fullmatch(r"(?:.*kaggle\.com/(?:c|competitions)/)?([a-z0-9][\w-]*)(?:[/?#].*)?", slug, re.I)):

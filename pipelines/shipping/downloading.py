@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from competitions.platforms import KAGGLE, PLATFORMS, Platform, platform_of
+from competitions.platforms import KAGGLE, PLATFORMS, SLUG_FILE, Platform, platform_of
 from pipelines.config import Config
 from pipelines.console import Terminal
 from pipelines.presets import YAML_SUFFIXES, presets
@@ -21,14 +21,14 @@ def download(
     terminal, (name, platform, run) = Terminal(quiet), _identified(str(competition), slug)
     folder = Path(data or Path("data", name)).expanduser()
     run += f" --data {shlex.quote(str(folder))}"
+    if platform.site != KAGGLE:
+        terminal.say(f"Join {platform.title} on {platform.site}, and put these files of its data in {folder}:")
+        terminal.say("\n".join([*(f"  {file}" for file in platform.files), f"Then: {run}"]))
+        return None
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the download.")
     if any(folder.glob("*")):
         terminal.say(f"{folder} is not empty, so nothing was fetched. For a fresh copy, give another --data.")
-    elif platform.site != KAGGLE:
-        terminal.say(f"Join {platform.title} on {platform.site}, and put these files of its data in {folder}:")
-        terminal.say("\n".join([*(f"  {file}" for file in platform.files), f"Then: {run}"]))
-        return None
     else:
         _fetch(platform.slug, folder.resolve(), quiet)
         terminal.say(f"Fetched {platform.slug} into {folder}. Next: {run}")
@@ -59,4 +59,5 @@ def _fetch(slug: str, folder: Path, quiet: bool) -> None:
     client.fetch(slug, str(partial), quiet)
     if not any(partial.glob("*")):
         raise InputError(f"Kaggle gave no files for {slug}. See its Data page.")
+    (partial / SLUG_FILE).write_text(slug, encoding="utf-8")
     partial.replace(folder)

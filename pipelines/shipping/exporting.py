@@ -12,16 +12,19 @@ from competitions.platforms import platform_of
 from pipelines import ledger
 from pipelines.console import Terminal
 from pipelines.reopening import reopened
-from pipelines.shipping.manifest import NAME, USUAL_FOLDER, Manifest
-from pipelines.shipping.notebook import NOBODY, Notebook, upload_steps
+from pipelines.shipping.manifest import NAME, REQUIREMENTS, SCRIPT, USUAL_FOLDER, Manifest
+from pipelines.shipping.notebook import CODE, DATASET, KERNEL, NOBODY, Notebook, upload_steps
 from pipelines.shipping.offering import is_generated
 from pipelines.shipping.packing import pack
+from pipelines.shipping.predictor import PLACE
 from pipelines.shipping.sources import libraries_of
 from pipelines.shipping.trying import try_out
 from pipelines.shipping.wheels import check_python, download_wheels
 from pipelines.workspace import DEMO_NOTE
-from toolkit.errors import InputError
+from toolkit.errors import InputError, listing
 from toolkit.hardware import has_cuda
+
+CONTENTS = {NAME, REQUIREMENTS, SCRIPT, PLACE, CODE, DATASET, KERNEL, "code", "own", "files", "models", "wheels"}
 
 
 def export(
@@ -39,12 +42,11 @@ def export(
     """Write the run in the folder `run` as a bundle, and give its folder. `wheels` is a Python version, as "3.12"."""
     run, terminal = _out_of(run), Terminal(quiet)
     bundle = Path(out).expanduser() if out else run / USUAL_FOLDER
-    if bundle.exists() and not (bundle / NAME).is_file() and (bundle.is_file() or any(bundle.iterdir())):
-        raise InputError(f"{bundle} holds other files than a bundle's. Choose another --out.")
+    _check_replaceable(bundle)
     if wheels:
         check_python(wheels)
     with reopened(run, data) as (space, solution, summary), _replacing(bundle) as folder:
-        name, platform = _name_of(summary.competition), platform_of(summary.competition, slug)
+        name, platform = _name_of(summary.competition), platform_of(summary.competition, slug, data or summary.data)
         notebook = Notebook(owner or os.environ.get("KAGGLE_USERNAME") or NOBODY, name, platform.slug)
         packed = pack(replace(space, demo=is_generated(summary)), solution, name, folder)
         manifest, has_nets = packed.manifest, "torch" in packed.modules
@@ -75,6 +77,12 @@ def _out_of(run: str | Path) -> Path:
 def _name_of(competition: str) -> str:
     """A user's own competition is known by its class, without the path to it."""
     return competition.replace(":", ".").rpartition(".")[2].lower()
+
+
+def _check_replaceable(bundle: Path) -> None:
+    names = {entry.name for entry in bundle.glob("*")} - {".DS_Store"}
+    if strangers := sorted(names - CONTENTS if NAME in names else names) or [bundle.name] * bundle.is_file():
+        raise InputError(f"{bundle} holds other files than a bundle's: {listing(strangers)}. Choose another --out.")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Self
 from toolkit import store
 from toolkit.errors import InputError
 
-NAME, SCRIPT, USUAL_FOLDER = "bundle.json", "predict.py", "bundle"
+NAME, REQUIREMENTS, SCRIPT, USUAL_FOLDER = "bundle.json", "requirements.txt", "predict.py", "bundle"
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Manifest:
 
     def save(self, bundle: Path) -> None:
         store.write_json(bundle / NAME, asdict(self))
-        store.write_text(bundle / "requirements.txt", "".join(f"{n}=={v}\n" for n, v in self.libraries.items()))
+        store.write_text(bundle / REQUIREMENTS, "".join(f"{n}=={v}\n" for n, v in self.libraries.items()))
 
     @classmethod
     def load(cls, bundle: Path) -> Self:

@@ -10,7 +10,7 @@ from typing import Any
 from toolkit.errors import InputError
 from toolkit.store import write_text
 
-KERNEL, CODE = "kernel-metadata.json", "notebook.ipynb"
+DATASET, KERNEL, CODE = "dataset-metadata.json", "kernel-metadata.json", "notebook.ipynb"
 NOBODY = "YOUR-USERNAME"
 LONGEST_NAME = 35
 """Kaggle allows 50 characters, with what we add."""
@@ -39,9 +39,7 @@ class Notebook:
         cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": [], "source": source}
         python = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
         _write(bundle / CODE, cells=[cell], metadata=python, nbformat=4, nbformat_minor=4)
-        _write(
-            bundle / "dataset-metadata.json", id=f"{self.owner}/{dataset}", title=dataset, licenses=[{"name": "other"}]
-        )
+        _write(bundle / DATASET, id=f"{self.owner}/{dataset}", title=dataset, licenses=[{"name": "other"}])
         _write(
             bundle / KERNEL,
             id=f"{self.owner}/{self.title}",

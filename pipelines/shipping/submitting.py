@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from competitions.platforms import platform_of
 from pipelines import ledger
 from pipelines.console import Terminal
 from pipelines.shipping import client
@@ -36,9 +35,9 @@ def submit(
     quiet: bool = False,
 ) -> Submitted:
     """Send a run's submission, or a file, to Kaggle. For a run that was sent already, this only fetches the score."""
-    terminal, offer = Terminal(quiet), offer_of(run, competition, data)
-    check_platform(offer, platform := platform_of(offer.competition, slug))
-    code = notebook_for(offer, platform, notebook, version)
+    terminal, offer = Terminal(quiet), offer_of(run, competition, data, slug)
+    check_platform(offer)
+    platform, code = offer.platform, notebook_for(offer, notebook, version)
     receipt = offer.entry.folder / f"sent-{fingerprint(platform.slug, code)}.json" if offer.entry else None
     if reference := _reference_in(receipt):
         terminal.say(f"This was sent before, as submission {reference}, so no other is spent.")

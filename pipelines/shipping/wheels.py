@@ -11,7 +11,6 @@ from packaging.utils import canonicalize_name
 from pipelines.shipping.processes import run_python
 from toolkit.errors import InputError
 
-FOLDER = "wheels"
 LEFT_TO_THE_MACHINE = ("torch", "torchvision", "nvidia-.*")
 """They run to gigabytes and must suit the machine's GPU driver. Tensors load in any recent torch."""
 PLATFORMS = ["manylinux2014_x86_64", *(f"manylinux_2_{glibc}_x86_64" for glibc in range(17, 36))]
@@ -43,7 +42,7 @@ def pins(libraries: Iterable[str], python: str) -> list[str]:
 def download_wheels(bundle: Path, libraries: Iterable[str], python: str) -> None:
     """Left to itself, pip would choose dependencies for this machine rather than for that one."""
     target = [f"--python-version={python}", "--implementation=cp", *(f"--platform={name}" for name in PLATFORMS)]
-    options = ["--no-deps", "--only-binary=:all:", "--no-input", f"--dest={bundle / FOLDER}", *target]
+    options = ["--no-deps", "--only-binary=:all:", "--no-input", f"--dest={bundle / 'wheels'}", *target]
     if (ended := run_python(["-m", "pip", "download", *options, *pins(libraries, python)])).failed:
         reason = ended.output.strip().rpartition("\n")[2].removeprefix("ERROR: ")
         raise InputError(

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import pipelines
+from competitions.platforms import platform_of
 from pipelines.shipping.exporting import export
 from pipelines.shipping.predicting import predict
 from toolkit.reading.download import Download
@@ -34,6 +35,10 @@ def offline(tmp_path, monkeypatch):
 
 def without_training(tiny, folder):
     return shutil.copytree(tiny.out / "demo-data", folder, ignore=shutil.ignore_patterns(*TRAINING_FILES))
+
+
+def test_the_files_that_download_asks_for_are_the_competitions(tiny):
+    assert [name for name in platform_of(tiny.name).files if not any(tiny.out.glob(f"demo-data/{name}"))] == []
 
 
 def test_a_bundle_gives_the_runs_own_submission(tiny, tmp_path, offline):

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -217,6 +218,9 @@ def test_a_bundle_that_fails_its_trial_does_not_replace_the_last(copied, tmp_pat
         export(tmp_path / "out", copied, wheels="3.99")
     with pytest.raises(InputError, match="other files"):
         export(tmp_path / "out", tmp_path / "data")
+    (copied / "my notes.txt").touch()
+    with pytest.raises(InputError, match="my notes"):
+        export(tmp_path / "out", copied)
     assert manifest_of(copied)["weights"] == {"stack": 1.0}
 
 
@@ -271,3 +275,13 @@ def test_wheels_come_through_pip_at_the_installed_versions(tmp_path, monkeypatch
         wheels.download_wheels(tmp_path, ["cloudpickle"], "3.13")
     with pytest.raises(InputError, match=r"3\.11 or later"):
         wheels.check_python("3.9")
+
+
+def test_the_kaggle_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (Path(__file__).parents[2] / "docs" / "kaggle.md").read_text(), {}
+    for block in re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        exec(block, names)
+    assert names["answers"].read_bytes() == Path("quake", "submission.csv").read_bytes()
+    Path("words.txt").write_text("fig plum")
+    assert names["Listed"]("words.txt").transform(pd.DataFrame({"word": ["fig", "x"]}))["listed"].tolist() == [1, 0]

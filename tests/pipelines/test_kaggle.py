@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import pipelines
-from competitions.platforms import PLATFORMS
+from competitions.platforms import PLATFORMS, platform_of
 from pipelines import ledger
 from pipelines.cli import app
 from pipelines.presets import presets
@@ -113,7 +113,8 @@ def test_download_fills_the_folder_once(kaggle, arguments, slug, folder):
     for _ in range(2):
         assert CliRunner().invoke(app, ["download", *arguments], catch_exceptions=False).exit_code == 0
     assert [call[0] for call in kaggle.calls("download")] == [slug]
-    assert [file.name for file in Path(folder).iterdir()] == ["train.csv"]
+    assert [file.name for file in Path(folder).glob("[!.]*")] == ["train.csv"]
+    assert platform_of("table", data=folder).slug == slug
 
 
 @pytest.mark.parametrize(
