@@ -12,6 +12,7 @@ from competitions.base import Competition
 from pipelines.base import Pipeline
 from pipelines.config import Choice, Config, ModelChoice
 from pipelines.presets import presets
+from toolkit.calibration.choosing import check_calibration
 from toolkit.decisions import DECISIONS, Decision
 from toolkit.errors import InputError, unknown
 from toolkit.features.catalogue import STEPS
@@ -24,6 +25,7 @@ from toolkit.models.base import Model
 from toolkit.models.catalogue import MODELS
 from toolkit.models.classics import CLASSICS
 from toolkit.models.estimators import Estimator
+from toolkit.models.targets import Rescaled
 from toolkit.models.wrappers import Featured, Seeds
 from toolkit.settings import at, changed, create, find, locate
 from toolkit.tuning.nested import Tuned
@@ -37,6 +39,8 @@ class Assembly:
     def check(self) -> None:
         """Build everything once, so that a slip in the config shows before any work is done."""
         _ = self.competition, self.pipeline, self.metric, self.blend_metric, self.decision, self.models, self.stacker
+        check_calibration(self.config.calibration)
+        self.decision.before_fitting(self.metric)
         plans_more = type(self.pipeline).plan is not Pipeline.plan
         if not (self.models or plans_more):
             raise InputError("models is missing. Add it, as in `models: {first: lightgbm}`.")
@@ -103,9 +107,7 @@ class Assembly:
         if choice is None:
             return get_metric(self.competition.metric)
         if choice.use not in self.pipeline.metrics and ("." not in choice.use or "@" in choice.use):
-            if choice.settings:
-                raise unknown("setting", next(iter(choice.settings)), [])
-            return get_metric(choice.use)
+            return get_metric(choice.use, **choice.settings)
         found = find("metric", choice.use, self.pipeline.metrics)
         if isinstance(found, Metric):
             return found
@@ -139,8 +141,10 @@ class Assembly:
             model = self._seeded(found, settings)
         if choice.seeds > 1:
             model = Seeds(model, choice.seeds, self.pipeline.combine)
-        steps = [self._step(step) for step in self.steps(choice)]
-        return Featured(model, steps) if steps else model
+        first = [Choice.model_validate({"use": "sample", "rows": choice.train_rows})] if choice.train_rows else []
+        steps = [self._step(step) for step in (*first, *self.steps(choice))]
+        model = Featured(model, steps) if steps else model
+        return Rescaled(model, choice.target_scale) if choice.target_scale else model
 
     def _step(self, choice: Choice) -> Step:
         found = find("feature step", choice.use, STEPS | self.pipeline.steps)

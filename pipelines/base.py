@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from toolkit.data import Data, Prediction
+from toolkit.engine import Engine
 from toolkit.means import arithmetic_mean
 from toolkit.models.base import Model
 from toolkit.reporting.parts import Plot
@@ -15,6 +16,7 @@ from toolkit.uncertainty import interval
 from toolkit.workers import Workers
 
 if TYPE_CHECKING:
+    from pipelines.agenda import Agenda
     from pipelines.solving import Solution
     from pipelines.workspace import Workspace
 
@@ -28,6 +30,8 @@ class Pipeline:
     steps: ClassVar[dict[str, str]] = {}
     decisions: ClassVar[dict[str, str]] = {}
     metrics: ClassVar[dict[str, str]] = {}
+    imports: ClassVar[tuple[str, ...]] = ()
+    """Modules for the workers to import while the data is read."""
 
     def settle(self, space: "Workspace") -> dict[str, Any]:
         """New values for the config's keys that follow from the download, such as which column is the id."""
@@ -36,6 +40,12 @@ class Pipeline:
     def plan(self, space: "Workspace", train: Data, test: Data) -> dict[str, Any]:
         """New values for the config's keys that follow from the rows, such as which models suit them."""
         return {}
+
+    def agenda(self, space: "Workspace", engine: Engine) -> "Agenda":
+        """What chooses the models to fit."""
+        from pipelines.agenda import Agenda
+
+        return Agenda(space, engine)
 
     def prepare(self, data: Data, workers: Workers) -> Data:
         """Label-free work on each row, such as embeddings. It runs once, outside the folds, on train and on test."""

@@ -54,6 +54,10 @@ class ModelChoice(Choice):
     """The name of a list under `features:`, or the steps themselves."""
     model: "ModelChoice | None" = None
     """The inner model of a wrapper such as `chain`."""
+    target_scale: Literal["log1p", "sqrt"] | None = None
+    """Learn the number on this scale."""
+    train_rows: PositiveInt | None = None
+    """Train on at most this many rows, drawn before the features."""
     seeds: PositiveInt = 1
     space: dict[str, Any] = {}
     """Changes to the default search space. `null` leaves a setting out."""
@@ -77,8 +81,8 @@ class FoldSettings(Strict):
 
 
 class BlendSettings(Strict):
-    method: Literal["greedy", "equal", "best"] = "greedy"
-    mean: Literal["arithmetic", "geometric", "rank"] | None = None
+    method: Literal["greedy", "least_squares", "equal", "best"] = "greedy"
+    mean: Literal["arithmetic", "geometric", "log1p", "rank"] | None = None
     metric: Choice | None = None
     models: list[str] = []
     stack: ModelChoice | None = None

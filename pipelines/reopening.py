@@ -8,7 +8,6 @@ from pathlib import Path
 from pipelines.solving import Solution, solve
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace, open_workspace
-from toolkit.engine import Engine
 from toolkit.errors import InputError
 from toolkit.store import DAMAGED
 from toolkit.workers import Deadline
@@ -27,8 +26,7 @@ def reopened(out: str | Path, data: str | Path | None = None) -> Iterator[tuple[
         space, train, test = space.read()
         with space.workers() as workers:
             train, test = space.prepared(train, workers), space.prepared(test, workers)
-        options = {"combine": space.assembly.pipeline.combine, "refit": space.config.refit, "deadline": Deadline(0)}
-        engine = Engine(train, space.folds(train), test, cache=space.cache, **options)  # type: ignore[arg-type]
+        engine = space.engine(train, space.folds(train), test, deadline=Deadline(0))
         runs = {run.name: run for run in engine.run(space.assembly.models.items())}
         if not all(run.finished for run in runs.values()):
             replace(summary, key="").save(out / "summary.json")  # or that run would find nothing to do

@@ -15,6 +15,7 @@ from pipelines.config import Config
 from pipelines.presets import config_path
 from toolkit import store
 from toolkit.data import Data
+from toolkit.engine import Engine
 from toolkit.errors import InputError
 from toolkit.extras import naming_extras
 from toolkit.fingerprint import fingerprint, forget_sources
@@ -88,6 +89,10 @@ class Workspace:
             return _own_folds(Path(plan.file), data)
         options = plan.model_dump(include={"repeats", "stratify", "holdout", "horizon"})
         return make_folds(data, plan.count, seed=self.config.seed, **options)
+
+    def engine(self, train: Data, folds: Folds, test: Data, **options: Any) -> Engine:
+        combine, refit = self.assembly.pipeline.combine, self.config.refit
+        return Engine(train, folds, test, cache=self.cache, combine=combine, refit=refit, **options)
 
 
 def _own_folds(path: Path, data: Data) -> Folds:

@@ -1,17 +1,19 @@
 """Blend weights by greedy selection with replacement, and their cross-fitting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from toolkit.data import Data, Prediction
 from toolkit.folds import Folds
+from toolkit.least_squares import LeastSquares
 from toolkit.means import Combine, arithmetic_mean
 from toolkit.metrics.metric import Metric
 
-Method = Literal["greedy", "equal", "best"]
+Method = Literal["greedy", "least_squares", "equal", "best"]
 Weights = dict[str, float]
 MOST_ROUNDS, PATIENCE = 30, 3
 
@@ -47,10 +49,15 @@ def blend(
     """Weigh out-of-fold predictions: on all folds for the test set, and for each fold on those it may learn from."""
     validated, splits = data.take(folds.validated), [folds.splits[fold] for fold in folds.repeats[0]]
     aligned = {name: validated.align(data.align(oof)) for name, oof in oofs.items()}
-    selector = Selector([data.take(split.valid) for split in splits], aligned, metric, combine)
-    rounds = {"greedy": MOST_ROUNDS, "best": 1, "equal": 0}[method]
+    select: Callable[[Sequence[int]], Weights]
+    if method == "least_squares":
+        places = [np.searchsorted(folds.validated, split.valid) for split in splits]
+        select = LeastSquares(validated, places, aligned, metric).select
+    else:
+        parts, rounds = [data.take(split.valid) for split in splits], {"best": 1, "equal": 0}.get(method, MOST_ROUNDS)
+        select = partial(Selector(parts, aligned, metric, combine).select, rounds=rounds)
     learnable = [[n for n, other in enumerate(splits) if np.isin(other.valid, own.train).any()] for own in splits]
-    final, *by_fold = (selector.select(parts, rounds) for parts in [range(len(splits)), *learnable])
+    final, *by_fold = map(select, [range(len(splits)), *learnable])
     return Blend(final, weighted(aligned, final, combine), [weighted(aligned, own, combine) for own in by_fold])
 
 

@@ -31,9 +31,19 @@ def geometric_mean(predictions: Sequence[Prediction], weights: Sequence[float]) 
     return mean.div(mean.sum(axis=1), axis=0) if are_shares else mean
 
 
+def log1p_mean(predictions: Sequence[Prediction], weights: Sequence[float]) -> Prediction:
+    """For RMSLE, which measures on that scale."""
+    return np.expm1(arithmetic_mean([np.log1p(prediction.clip(lower=0)) for prediction in predictions], weights))
+
+
 def rank_mean(predictions: Sequence[Prediction], weights: Sequence[float]) -> Prediction:
     """For metrics such as AUC, which see only the order within each column."""
     return arithmetic_mean([(prediction.rank() - 0.5) / len(prediction) for prediction in predictions], weights)
 
 
-MEANS: dict[str, Combine] = {"arithmetic": arithmetic_mean, "geometric": geometric_mean, "rank": rank_mean}
+MEANS: dict[str, Combine] = {
+    "arithmetic": arithmetic_mean,
+    "geometric": geometric_mean,
+    "log1p": log1p_mean,
+    "rank": rank_mean,
+}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from toolkit.data import Data, Prediction
-from toolkit.fits import Fit
+from toolkit.fits import Fit, mean_of
 from toolkit.folds import Folds
 from toolkit.means import Combine
 from toolkit.metrics.metric import Metric
@@ -54,13 +54,17 @@ class Run:
         ordered = [self.data.align(prediction) for prediction in repeats]
         # Repeated holdouts validate other rows each time, and cannot be averaged.
         ids = ordered[0].index.unique()
-        return self._mean([prediction for prediction in ordered if prediction.index.unique().equals(ids)])
+        return mean_of([prediction for prediction in ordered if prediction.index.unique().equals(ids)], self.combine)
+
+    @property
+    def final_fits(self) -> list[Fit]:
+        """Those that predict the test rows: the refit if there is one, or else the folds."""
+        folds = [len(self.folds)] if len(self.folders) > len(self.folds) else range(len(self.folds))
+        return [self.fits[fold] for fold in folds]
 
     @cached_property
     def test(self) -> Prediction:
-        """The refit's test prediction if there is one, or else the mean of the folds'."""
-        folds = [len(self.folds)] if len(self.folders) > len(self.folds) else range(len(self.folds))
-        return self._mean([self.fits[fold].test for fold in folds])
+        return mean_of([fit.test for fit in self.final_fits], self.combine)
 
     def score(self, metric: Metric) -> float:
         return metric(self.data.take(self.folds.validated), self.oof)
@@ -71,6 +75,3 @@ class Run:
     def detail(self, name: str) -> list:
         """What each fold's model noted under this name."""
         return [fit.details[name] for _, fit in sorted(self.fits.items()) if name in fit.details]
-
-    def _mean(self, predictions: list[Prediction]) -> Prediction:
-        return predictions[0] if len(predictions) == 1 else self.combine(predictions, [1.0] * len(predictions))

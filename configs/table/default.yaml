@@ -1,3 +1,1 @@
 competition: table
-models:
-  lightgbm: lightgbm

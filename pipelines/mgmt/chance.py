@@ -20,7 +20,7 @@ SIGNIFICANCE = 0.025
 def chance_of(solution: Solution, refits: int) -> Chance | None:
     if solution.cross_fitted is None:
         return None
-    if not refits:
+    if not (refits and solution.runs):
         return permutation_test(solution.validated, solution.cross_fitted, solution.metric)
     with Workers(min(cores(), len(solution.folds))) as workers:
         return refitting_test(solution.train, partial(_refitted, solution, workers), solution.metric, refits)

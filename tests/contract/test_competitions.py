@@ -21,7 +21,7 @@ from toolkit import Engine, Folds, fits
 from toolkit.decisions import after
 
 ONE_OF_EACH_SHAPE = ("earthquake", "fibrosis", "moa", "passionfruit")
-FOR_OWN_DATA = {"images"}
+FOR_OWN_DATA = {"images", "table"}
 INLINE = {"workers": 0}
 every_shape = pytest.mark.parametrize(
     "tiny", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ONE_OF_EACH_SHAPE], indirect=True

@@ -23,7 +23,7 @@ class Hashes(dict[str, np.ndarray]):
         return self[name]
 
     def crossed(self, columns: list[str]) -> np.ndarray:
-        mixed = self[columns[0]]
+        mixed = self[columns[0]] if columns else np.zeros(len(self.rows), np.uint64)
         for name in columns[1:]:
             mixed = (mixed ^ (mixed >> HALF)) * MIXER + self[name]
         return mixed

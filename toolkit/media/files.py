@@ -1,5 +1,6 @@
 """Work on many files: spread over the workers in chunks, each of which is computed once."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -30,7 +31,7 @@ def file_stamp(path: Any) -> str:
     """Changes when the file does, without reading it. Empty for an absent file."""
     with suppress(OSError, TypeError):
         facts = Path(path).stat()
-        return f"{path} {facts.st_size} {facts.st_mtime_ns}"
+        return f"{path} {facts.st_size} {facts.st_mtime_ns} {os.access(path, os.R_OK)}"
     return ""
 
 

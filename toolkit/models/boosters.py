@@ -55,7 +55,11 @@ class Booster:
             for y in data.y.reshape(len(data), -1).T
         ]
         gains = [self._gains(booster) for booster in self.boosters_ if not isinstance(booster, float)]
-        self.details_ = {"importances": importances(self.codes_.names, np.sum(gains, axis=0))} if gains else {}
+        self.details_: dict[str, Any] = (
+            {"importances": importances(self.codes_.names, np.sum(gains, axis=0))} if gains else {}
+        )
+        if inner and (stopped := [self._rounds(one) for one in self.boosters_ if not isinstance(one, float)]):
+            self.details_["rounds"] = float(np.median(stopped))
         return self
 
     def predict(self, data: Data) -> Prediction:
@@ -78,6 +82,10 @@ class Booster:
         raise NotImplementedError
 
     def _predict(self, booster: Any, x: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _rounds(self, booster: Any) -> int:
+        """How many it kept, when it stopped early."""
         raise NotImplementedError
 
     def _gains(self, booster: Any) -> np.ndarray:

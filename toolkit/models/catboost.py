@@ -74,5 +74,8 @@ class CatBoost(Booster):
         values = booster.predict(self._frame(x), OUTPUTS.get(self.objective_, "RawFormulaVal"), thread_count=cores())
         return values[:, 1] if self.objective_ == "binary" else values
 
+    def _rounds(self, booster: Any) -> int:
+        return booster.tree_count_
+
     def _gains(self, booster: Any) -> np.ndarray:
         return np.nan_to_num(booster.get_feature_importance(thread_count=cores()))

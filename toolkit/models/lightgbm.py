@@ -82,6 +82,9 @@ class LightGBM(Booster):
     def _predict(self, booster: Any, x: np.ndarray) -> np.ndarray:
         return booster.predict(x, num_threads=cores())
 
+    def _rounds(self, booster: Any) -> int:
+        return booster.best_iteration or self.rounds
+
     def _gains(self, booster: Any) -> np.ndarray:
         return booster.feature_importance("gain")
 

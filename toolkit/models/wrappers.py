@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from pydantic import PositiveInt
@@ -14,6 +15,7 @@ from toolkit.models.base import layers
 from toolkit.models.estimators import as_model
 from toolkit.settings import changed
 from toolkit.store import shared
+from toolkit.unlabelled import with_unlabelled_featured
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Featured(Wrapper):
         self.key_ = fingerprint(self.features, data)
         self.steps_, featured = shared(self.key_, lambda: fit_steps(self.features, data))
         self.model_ = self.fresh()
-        self.model_.fit(featured)
+        self.model_.fit(with_unlabelled_featured(self.model, data, featured, partial(transform_rows, self.steps_)))
         self.details_ = {name: value for step in self.steps_ for name, value in getattr(step, "details_", {}).items()}
         return self
 

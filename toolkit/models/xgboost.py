@@ -73,6 +73,9 @@ class XGBoost(Booster):
     def _predict(self, booster: Any, x: np.ndarray) -> np.ndarray:
         return booster.inplace_predict(x)
 
+    def _rounds(self, booster: Any) -> int:
+        return booster.num_boosted_rounds()
+
     def _gains(self, booster: Any) -> np.ndarray:
         gains = booster.get_score(importance_type="total_gain")
         return np.array([gains.get(f"f{column}", 0.0) for column in range(len(self.codes_.names))])

@@ -1,0 +1,34 @@
+"""The lists of feature steps that the portfolio's models share."""
+
+from typing import Any
+
+from pipelines.config import Choice, Config
+from pipelines.table.shape import Shape
+
+MOST_COLUMNS, MOST_CROSSES = 400, 60
+
+
+def columns_kept(shape: Shape) -> int:
+    """Few rows are cheap enough to keep every column."""
+    return min(shape.columns, max(MOST_COLUMNS, 1_500_000 // shape.rows))
+
+
+def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
+    """The user's list `own` comes first in each. A list that the config has already is left as it is."""
+    plain: list[Any] = list(config.features.get("own", []))
+    if shape.has_time and shape.outputs == 1:
+        reach = {"horizon": config.folds.horizon or 1, "gap": config.folds.gap}
+        plain.append({"use": "history", "time": shape.time, "by": shape.series, **reach})
+    if columns_kept(shape) < shape.columns:
+        plain.append({"use": "screen", "keep": columns_kept(shape)})
+    plain += [{"use": "dates", "trend": False} if shape.is_series else "dates", "split_strings"]
+    worded = [*plain, "text_counts", "text_scores"] if shape.characters else plain
+    lists = {
+        "plain": plain,
+        "encoded": [*worded, "categories"],
+        "crossed": [*worded, {"use": "categories", "crosses": MOST_CROSSES}],
+        "searched": [*worded, "search", "categories"],
+        "tamed": [*worded, "categories", "tame"],
+        "searched_tamed": [*worded, "search", "categories", "tame"],
+    }
+    return {name: [Choice.model_validate(step) for step in steps] for name, steps in lists.items()} | config.features

@@ -1,0 +1,91 @@
+"""What there is time for, going by how long the earlier models took beside their predicted costs."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from pipelines.table.candidates import Size
+from pipelines.table.costs import OVERHEAD
+from toolkit.engine import Engine
+from toolkit.models.base import Model
+from toolkit.runs import Run
+
+UNTIMED_SECONDS, UNTIMED_SCOUTS, UNTIMED_WORKERS = 150.0, 40, 2
+"""With no budget, sizes go by predicted costs alone, as if there were this long, or this many scouts' worth."""
+SAFETY, TEST_SHARE = 0.85, 0.15
+
+
+class Pace:
+    def __init__(self, engine: Engine, scout_seconds: float) -> None:
+        self.engine, self.is_timed = engine, math.isfinite(engine.deadline.at)
+        self.started: dict[str, tuple[str, Size]] = {}
+        self.unfinished: dict[str, int] = {}
+        """How many fits each running model lacks."""
+        self.slowness: dict[str, list[float]] = {}
+        self.untimed_left = max(UNTIMED_SECONDS, UNTIMED_SCOUTS * self._on_the_clock(scout_seconds))
+
+    @property
+    def left(self) -> float:
+        """Once the running models have ended."""
+        if not self.is_timed:
+            return self.untimed_left
+        owed = sum((fits - 0.5) * self._fold_seconds(*self.started[name]) for name, fits in self.unfinished.items())
+        return self.engine.deadline.left - owed / self._workers
+
+    def seconds(self, family: str, size: Size) -> float:
+        return self._on_the_clock(self._fold_seconds(family, size))
+
+    def choose(self, family: str, share: float, sizes: list[Size], models: list[Model]) -> Size | None:
+        """The largest size within this share of the time, or the smallest if that alone fits.
+
+        Against the clock, one that an earlier call began comes first.
+        """
+        left = self.left
+        for size, model in zip(sizes, models, strict=True) if self.is_timed else ():
+            done = np.mean([folder.exists() for folder in self.engine.folders(model)])
+            if done and (1 - done) * self.seconds(family, size) <= max(share * left, 0):
+                return size
+        fitting = (size for size in sizes if self.seconds(family, size) <= share * left)
+        return next(fitting, sizes[-1] if self.seconds(family, sizes[-1]) <= SAFETY * left else None)
+
+    def start(self, name: str, family: str, size: Size) -> None:
+        self.untimed_left -= self.seconds(family, size)
+        self.unfinished = dict.fromkeys(self.unfinished, 1) if len(self.engine.folds) <= 2 else self.unfinished
+        self.started[name], self.unfinished[name] = (family, size), len(self.engine.splits)
+
+    def progressed(self, run: Run) -> None:
+        if run.name in self.unfinished:
+            self.unfinished[run.name] = len(run.missing)
+
+    def can_finish(self, run: Run) -> bool:
+        """Each worker's first fit may have had libraries to import, and so proves nothing."""
+        quickest = min(fit.seconds for fit in run.fits.values()) if len(run.fits) > self._workers else 0
+        return quickest * (len(run.missing) / self._workers - 1) <= self.engine.deadline.left
+
+    def ended(self, run: Run) -> None:
+        if self.unfinished.pop(run.name, None) and run.fits:
+            family, size = self.started[run.name]
+            self.slowness.setdefault(family, []).append(self._measured(run) / size.seconds)
+
+    def to_repeat(self, runs: Collection[Run]) -> float:
+        """The time for one more repeat of these."""
+        return sum(self._measured(run) * len(run.folds.repeats[0]) for run in runs) / self._workers / SAFETY
+
+    @property
+    def _workers(self) -> int:
+        return max(self.engine.workers.count, 1) if self.is_timed else UNTIMED_WORKERS
+
+    def _on_the_clock(self, fold_seconds: float) -> float:
+        return fold_seconds * max(len(self.engine.splits) / self._workers, 1)
+
+    def _fold_seconds(self, family: str, size: Size) -> float:
+        """By its own family's record, or else by all the others'."""
+        records = self.slowness.get(family) or [one for ones in self.slowness.values() for one in ones]
+        return size.seconds * float(np.exp(np.mean(np.log([*records, 1.0])))) if self.is_timed else size.seconds
+
+    def _measured(self, run: Run) -> float:
+        """A fit's own seconds leave out predicting the test rows, and saving."""
+        seconds, test = [fit.seconds for fit in run.fits.values()], self.engine.test
+        typical = max(seconds) if len(seconds) <= 2 else float(np.median(seconds))
+        return OVERHEAD + typical * (1 + TEST_SHARE * (0 if test is None else len(test)) / len(run.data))

@@ -1,0 +1,133 @@
+"""Choosing each next model by what the earlier ones gave, and by the time that is left."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pipelines.agenda import Agenda
+from pipelines.config import ModelChoice
+from pipelines.table.candidates import SCOUT, Candidate, Catalogue, Size
+from pipelines.table.pacing import Pace
+from pipelines.table.shape import Shape
+from pipelines.table.spare import variations
+from pipelines.table.standing import Standing
+from toolkit.models.base import Model
+from toolkit.runs import Run
+
+LOOK_AHEAD, MOST_MODELS = 3, 50
+MOST_REPEATS, REPEATED_ROWS = 3, 10_000
+
+
+@dataclass(kw_only=True)
+class Portfolio(Agenda):
+    """The config's own models, then the catalogue's. A budget's spare time goes to seeds, Optuna and repeats."""
+
+    shape: Shape
+
+    blend_share: ClassVar[float] = 0.08
+
+    def __post_init__(self) -> None:
+        config = self.space.config
+        self.catalogue = Catalogue(self.shape, config.folds.count)
+        self.pace = Pace(self.engine, self.catalogue.scout().seconds)
+        self.standing = Standing(self.engine, self.space.assembly.metric)
+        self.waiting = [candidate for candidate in self.catalogue.candidates() if candidate.name not in config.models]
+        self.engine.looks_ahead = False  # the pace does, and knows more
+        self.own_members = config.blend.models
+        self.space = self.space.with_config(pipeline=config.pipeline | {"portfolio": False})  # so the recipe says
+
+    def fit(self) -> Iterator[Run]:
+        yield from self._wave(self.space.assembly.models.items(), self._candidates())
+        while self.waiting:
+            yield from self._wave(self._candidates())
+        if self.pace.is_timed and self.finished and self.engine.folds:
+            yield from self._wave(self._variations())
+            self._repeat()
+
+    @property
+    def size(self) -> None:
+        return None
+
+    @property
+    def complete(self) -> bool:
+        return not self.pace.is_timed and len(self.finished) == len(self.space.config.models)
+
+    @property
+    def never_worsens(self) -> bool:
+        return self.pace.is_timed
+
+    @property
+    def notes(self) -> list[str]:
+        return []  # the last model is meant to meet the deadline
+
+    def _wave(self, *sources: Iterable[tuple[str, Model]]) -> Iterator[Run]:
+        prunes = self.pace.is_timed and len(self.engine.folds) > 2
+        models = (pair for source in sources for pair in source)
+        for run in self.engine.run(models, self._promising if prunes else None):
+            self.runs[run.name] = run
+            self.pace.ended(run)
+            if run.name == SCOUT:
+                self.catalogue.learn_from(run)
+            if run.finished and run.folds and self.space.config.blend.method == "equal" and not self.own_members:
+                members = {"models": self.standing.near_best(self.finished)}
+                self.space = self.space.with_config(blend=self.space.config.blend.model_copy(update=members))
+            yield run
+
+    def _promising(self, run: Run) -> bool:
+        self.pace.progressed(run)
+        is_own = run.name not in self.pace.started
+        return is_own or (self.pace.can_finish(run) and self.standing.adds(run, self.finished.values()))
+
+    def _candidates(self) -> Iterator[tuple[str, Model]]:
+        """Until each of the next few must wait for a model that is still running."""
+        while ready := [one for one in self.waiting[: LOOK_AHEAD if self.pace.is_timed else 1] if self._is_ready(one)]:
+            self.waiting.remove(candidate := ready[0])
+            if not self._is_hopeless(candidate) and (size := self._size_of(candidate)):
+                yield self._started(candidate.name, candidate.family, size)
+
+    def _is_ready(self, candidate: Candidate) -> bool:
+        if candidate.share > 0.3 and candidate is not self.waiting[0]:
+            return False  # it would take the time of those before it
+        return candidate.follows in self.runs or candidate.follows not in self.space.config.models
+
+    def _is_hopeless(self, candidate: Candidate) -> bool:
+        """The second of a family, where the first was dropped."""
+        first = self.runs.get(candidate.follows) if candidate.follows != SCOUT else None
+        return first is not None and not first.finished
+
+    def _size_of(self, candidate: Candidate) -> Size | None:
+        sizes = candidate.sizes()
+        return self.pace.choose(candidate.family, candidate.share, sizes, [self._model(size.choice) for size in sizes])
+
+    def _variations(self) -> Iterator[tuple[str, Model]]:
+        for name, family, size in variations(self.space.config, self.runs, self.pace, self.standing):
+            is_last = self._may_repeat and 1 < self.pace.left / self.pace.to_repeat(self.finished.values()) < 1.5
+            if is_last or len(self.space.config.models) >= MOST_MODELS:
+                return
+            yield self._started(name, family, size)
+
+    @property
+    def _may_repeat(self) -> bool:
+        folds = self.space.config.folds
+        is_fixed = folds.file or folds.holdout or self.shape.has_time
+        return self.shape.rows <= REPEATED_ROWS and folds.repeats < MOST_REPEATS and not is_fixed
+
+    def _repeat(self) -> None:
+        """The same models on other folds, which steadies their predictions and the blend. All must finish."""
+        while self._may_repeat and self.pace.left > self.pace.to_repeat(runs := self.finished.values()):
+            folds = self.space.config.folds
+            space = self.space.with_config(folds=folds.model_copy(update={"repeats": folds.repeats + 1}))
+            old = self.engine
+            engine = space.engine(old.data, space.folds(old.data), old.test, workers=old.workers, deadline=old.deadline)
+            again = {run.name: run for run in engine.run((run.name, run.model) for run in runs)}
+            if not all(run.finished for run in again.values()):
+                return
+            self.space, self.engine, self.runs = space, engine, self.runs | again
+
+    def _started(self, name: str, family: str, size: Size) -> tuple[str, Model]:
+        self.space = self.space.with_config(models=self.space.config.models | {name: size.choice})
+        self.pace.start(name, family, size)
+        return name, self._model(size.choice)
+
+    def _model(self, choice: ModelChoice) -> Model:
+        return self.space.assembly.model(choice)

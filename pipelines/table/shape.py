@@ -1,0 +1,103 @@
+"""What the portfolio knows of a table before any model has run."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from toolkit.data import Data
+from toolkit.features.categories import MOST_LEVELS
+from toolkit.features.clock import Clock
+from toolkit.features.history import series_columns
+from toolkit.features.keys import Hashes
+from toolkit.features.kinds import Kinds
+from toolkit.features.step import thinned
+from toolkit.metrics.metric import Metric
+
+DATE_COLUMNS, MANY_LEVELS, SKEWED = 10, 100, 1.5
+LATEST_ROWS, LATEST_TIMES = 60_000, 8
+
+
+@dataclass(frozen=True)
+class Shape:
+    rows: int
+    test_rows: int
+    columns: int
+    """About how many there are once dates and categories are numbers."""
+    levels: int
+    """How many more one-hot categories would make."""
+    codes: int
+    """Columns of words or whole numbers whose many values repeat, as ids of other things do."""
+    characters: float
+    """Of free text, in a row."""
+    outputs: int
+    """Labels, targets or classes. Two classes are one output."""
+    kind: str
+    metric: str
+    is_skewed: bool
+    """The target is never negative, and has a long tail."""
+    time: str
+    """The column, if the test rows come later."""
+    series: list[str]
+    """With a time, the columns that name a series."""
+    is_panel: bool
+    """Whether each series has one row at most times, as opposed to events at any moment."""
+
+    @classmethod
+    def of(cls, train: Data, test: Data, metric: Metric) -> Self:
+        kinds, rows = Kinds.of(train.rows), thinned(train, 2000).rows
+        few = [kinds.levels[name] for name in kinds.categories if kinds.levels[name] <= MOST_LEVELS]
+        many = [name for name in kinds.categories + kinds.discrete if MANY_LEVELS < kinds.levels[name] < kinds.rows / 2]
+        series, is_panel = ([], False) if train.time is None else _series(train.rows, train.time)
+        return cls(
+            rows=len(train),
+            test_rows=len(test),
+            columns=rows.shape[1] + DATE_COLUMNS * len(kinds.dates) + len(kinds.categories),
+            levels=sum(few),
+            codes=sum(rows[name].dtype.kind != "f" for name in many),
+            characters=float(sum(rows[name].astype("str").str.len().sum() / len(rows) for name in kinds.texts)),
+            outputs=1 if len(train.task.classes) == 2 else len(train.task.columns),
+            kind=train.task.kind,
+            metric=metric.name,
+            is_skewed=train.task.kind == "regression" and _is_skewed(train.y),
+            time="" if train.time is None else str(train.time.name),
+            series=series,
+            is_panel=is_panel,
+        )
+
+    @property
+    def has_time(self) -> bool:
+        return bool(self.time)
+
+    @property
+    def is_mostly_codes(self) -> bool:
+        return self.codes >= max(2, self.columns / 4)
+
+    @property
+    def is_series(self) -> bool:
+        """Whether one number is forecast."""
+        return self.is_panel and self.kind == "regression" and self.outputs == 1
+
+    @property
+    def quantile(self) -> float | None:
+        """Which one the metric rewards, if not the mean."""
+        name, _, setting = self.metric.partition("@")
+        return float(setting or 0.5) if name in ("mae", "pinball") else None
+
+
+def _series(rows: pd.DataFrame, time: pd.Series) -> tuple[list[str], bool]:
+    """Going by the latest rows."""
+    counts = time.value_counts().sort_index(ascending=False)
+    first = counts.index[min(max(int((counts.cumsum() <= LATEST_ROWS).sum()), LATEST_TIMES), len(counts)) - 1]
+    latest, name = rows[(time >= first).to_numpy()], str(time.name)
+    series, hashes = series_columns(latest, name), Hashes(latest)
+    count, cells = (len(pd.unique(hashes.crossed(columns))) for columns in (series, [*series, name]))
+    steps = Clock(latest[name], 10 * len(latest)).steps
+    gaps = np.diff(latest[name].drop_duplicates().sort_values().to_numpy())
+    is_regular = len(gaps) > 0 and (gaps / np.sort(gaps)[len(gaps) // 10] < 1.15).mean() > 0.6
+    return series, bool(is_regular and cells >= 0.95 * len(latest) and cells >= 0.3 * count * steps)
+
+
+def _is_skewed(y: np.ndarray) -> bool:
+    return bool(y.min() >= 0 and (((y - y.mean(axis=0)) ** 3).mean(axis=0) > SKEWED * y.std(axis=0) ** 3).all())

@@ -1,0 +1,52 @@
+"""What a table's columns hold, going by their cells alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from toolkit.features.words import wordy_columns
+from toolkit.models.matrices import number_columns
+
+ROWS_LOOKED_AT, MOST_CELLS = 20_000, 2_000_000
+LEAST_TEXTS, LEAST_REPEATS = 100, 3
+
+
+@dataclass(frozen=True)
+class Kinds:
+    dates: list[str]
+    texts: list[str]
+    """Free text: wordy, and too varied to be a category."""
+    categories: list[str]
+    """All other columns that are not numbers."""
+    numbers: list[str]
+    discrete: list[str]
+    """The numbers whose values repeat, and so may be categories too."""
+    levels: dict[str, int]
+    """How many values the texts, categories and discrete numbers have among the rows looked at."""
+    rows: int
+    """How many rows were looked at."""
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> Self:
+        most = int(np.clip(MOST_CELLS // max(rows.shape[1], 1), 500, ROWS_LOOKED_AT))
+        if len(rows) > most:
+            rows = rows.iloc[np.random.default_rng(0).choice(len(rows), most, replace=False)]
+        dates, numbers = date_columns(rows), number_columns(rows)
+        strings = list(rows.columns.difference([*dates, *numbers], sort=False))
+        levels = {name: rows[name].nunique() for name in strings}
+        texts = [name for name in wordy_columns(rows[strings]) if levels[name] >= min(LEAST_TEXTS, len(rows) / 2)]
+        counts = zip(numbers, *_distinct_and_known(rows[numbers]), strict=True)
+        discrete = {name: int(distinct) for name, distinct, known in counts if 1 < distinct <= known / LEAST_REPEATS}
+        categories = [name for name in strings if name not in texts]
+        return cls(dates, texts, categories, numbers, list(discrete), levels | discrete, len(rows))
+
+
+def date_columns(rows: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in rows.dtypes.items() if dtype.kind == "M"]
+
+
+def _distinct_and_known(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    ordered = np.sort(numbers.to_numpy(np.float64, na_value=np.nan).T, axis=1)
+    return 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1), (~np.isnan(ordered)).sum(axis=1)

@@ -1,0 +1,50 @@
+"""Numbers made fit for models that measure distances or add things up."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from toolkit.data import Data
+from toolkit.features.step import Step, matching_numbers, numbers_of, thinned, with_columns
+
+KNOTS, ROWS_LOOKED_AT, MOST_CELLS = 33, 50_000, 10_000_000
+
+
+@dataclass
+class Tame(Step):
+    """Puts each number halfway between its standard score and its normal score, and a flag at 0 and 1.
+
+    Skew and outliers then cannot rule, while the gaps between values and a trend past the last one survive.
+    """
+
+    columns: list[str] = field(default_factory=list)
+
+    def fit(self, data: Data) -> Self:
+        self.columns_ = matching_numbers(data.rows, self.columns)
+        most = min(ROWS_LOOKED_AT, MOST_CELLS // max(len(self.columns_), 1))
+        ordered = np.sort(numbers_of(thinned(data, most).rows, self.columns_).T.astype(np.float64), axis=1)
+        self.curves_ = [_curve(column[np.isfinite(column)]) for column in ordered]
+        return self
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        x = np.array(numbers_of(rows, self.columns_).T, order="C")
+        for column, curve in zip(x, self.curves_, strict=True):
+            column[:] = np.interp(column, *curve)
+        return with_columns(rows, x.T, self.columns_)
+
+
+def _curve(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values, and what they become."""
+    from scipy.special import ndtr, ndtri
+
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return np.zeros(2), np.zeros(2)
+    values = np.unique(ordered[np.rint(ndtr(np.linspace(-4, 4, KNOTS)) * (len(ordered) - 1)).astype(int)])
+    if len(values) == 2:
+        return values, np.array([0.0, 1.0])
+    middle = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(ordered))
+    spread = ordered.std()
+    tamed = (ndtri(middle) + 3 * np.arcsinh((values - ordered.mean()) / spread / 3)) / 2
+    return np.r_[values[0] - spread, values, values[-1] + spread], np.r_[tamed[0] - 0.5, tamed, tamed[-1] + 0.5]
