@@ -1,35 +1,102 @@
-"""A run's report."""
+"""A run's report: the findings, then the models, their predictions and the data."""
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from traceback import format_exc
+from typing import NamedTuple
 
+from pipelines import report_sections
+from pipelines.base import Pipeline
+from pipelines.judging import score_findings
 from pipelines.solving import Solution
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
-from toolkit.metrics.catalogue import confusion_of
-from toolkit.reporting.parts import Plot
+from toolkit.data import Data
+from toolkit.findings.finding import Finding, worst_first
+from toolkit.findings.survey import Survey
+from toolkit.folds import Folds
+from toolkit.reporting.data_plots import data_plots
+from toolkit.reporting.parts import Plot, Section
+
+MODELS, PREDICTIONS, DATA = "Models", "Predictions", "Data"
+MORE = "compkit report adds learning curves, permutation importances, t-SNE, tuning history and a stronger adversary."
 
 
-def write_report(space: Workspace, solution: Solution, summary: Summary) -> None:
-    from toolkit.reporting import plots
+class Exploration(NamedTuple):
+    survey: Survey
+    plots: list[Plot]
+
+
+class Additions(NamedTuple):
+    """What the slower analyses bring."""
+
+    findings: Sequence[Finding]
+    sections: Sequence[Section]
+
+
+def explore(space: Workspace, train: Data, test: Data, folds: Folds) -> Exploration:
+    """All of the report that needs no model, imports included. It may run in a thread while the workers fit."""
+    import_module("toolkit.reporting.page").template()
+    if type(space.assembly.pipeline).plots is not Pipeline.plots:
+        import_module("toolkit.reporting.plots")
+    survey = Survey.of(train, test, folds)
+    return Exploration(survey, data_plots(survey.sample, survey.shift))
+
+
+def write_report(
+    space: Workspace,
+    solution: Solution,
+    summary: Summary,
+    explored: Exploration | None = None,
+    more: Additions | None = None,
+) -> None:
+    """Write the page, and put its findings in the summary."""
     from toolkit.reporting.page import write_page
 
-    shown = []
-    if scores := {name + " (tuned)" * line.tuned: line.folds for name, line in summary.models.items() if line.folds}:
-        shown.append(Plot("Scores by fold", plots.fold_scores(scores, summary.metric)))
-    shown.append(Plot("Blend weights", plots.bars(solution.weights, "weight")))
-    if importances := _importances(solution):
-        shown.append(Plot("Importances", plots.bars(importances, "share, over the blended models that tell")))
-    if solution.cross_fitted is not None and (classes := solution.train.task.classes):
-        counts = confusion_of(solution.validated, solution.cross_fitted)
-        shown.append(Plot("Confusion matrix, cross-fitted", plots.confusion_matrix(counts, classes)))
-    shown += space.assembly.pipeline.plots(solution)
-    write_page(space.out / "report.html", summary.competition, summary.headline, summary.notes, summary.tables, shown)
+    findings, own = list(more.findings if more else ()), space.assembly.pipeline.plots(solution)
+    sections = [Section(MODELS, tables=summary.tables), Section(PREDICTIONS), Section("This competition", own)]
+    with _guarded("part on the data", space, summary):
+        survey, plots = explored or explore(space, solution.train, solution.test, solution.folds)
+        findings += survey.findings
+        sections.append(Section(DATA, [plot for plot in plots if plot.title not in {mine.title for mine in own}]))
+    with _guarded("part on the models", space, summary):
+        findings += score_findings(space, solution, summary)
+        sections.append(Section(MODELS, report_sections.model_plots(solution, summary)))
+        sections.append(Section(PREDICTIONS, *report_sections.prediction_parts(solution)))
+    summary.findings = worst_first(findings)
+    write_page(
+        space.out / "report.html",
+        summary.competition,
+        _merged([*sections, *(more.sections if more else ())]),
+        summary.findings,
+        headline=summary.headline,
+        facts=_facts(solution),
+        notes=summary.notes,
+        footer="" if more else MORE,
+    )
 
 
-def _importances(solution: Solution) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    for name, weight in solution.weights.items():
-        for shares in solution.runs[name].detail("importances"):
-            totals.update({column: weight * share for column, share in shares.items()})
-    whole = totals.total()
-    return {column: total / whole for column, total in totals.items() if whole}
+@contextmanager
+def _guarded(part: str, space: Workspace, summary: Summary) -> Iterator[None]:
+    """The submission is written by now, and a picture that fails must not cost the run."""
+    try:
+        yield
+    except Exception:
+        with (log := space.out / "errors.log").open("a", encoding="utf-8") as file:
+            file.write(f"\nThe report's {part}\n{format_exc()}")
+        summary.notes.append(f"The report's {part} failed, so its checks were not all made. See {log}.")
+
+
+def _merged(sections: Sequence[Section]) -> list[Section]:
+    merged: dict[str, Section] = {}
+    for title, plots, tables in sections:
+        earlier = merged.get(title, Section(title))
+        merged[title] = Section(title, [*earlier.plots, *plots], [*earlier.tables, *tables])
+    return list(merged.values())
+
+
+def _facts(solution: Solution) -> dict[str, str]:
+    sizes = {"training rows": len(solution.train), "test rows": len(solution.test)}
+    sizes |= {"columns": solution.train.rows.shape[1], "folds": len(solution.folds), "models": len(solution.runs)}
+    return {name: f"{size:,}" for name, size in sizes.items() if size}

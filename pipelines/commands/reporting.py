@@ -1,5 +1,20 @@
 """The command that rebuilds a report."""
 
+from typing import Annotated
+
 import typer
 
 commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    out: Annotated[str | None, typer.Argument(help="A run's folder. [default: the latest under runs/]")] = None,
+    data: Annotated[str | None, typer.Option(help="Its download, if that has moved.")] = None,
+    budget: Annotated[float, typer.Option(min=1, help="Seconds for the analyses that fit models.")] = 120,
+    storage: Annotated[str | None, typer.Option(help="The `tune.storage` of its studies, if they had one.")] = None,
+) -> None:
+    """Rebuild a run's report, with the slower analyses."""
+    from pipelines import rebuilding
+
+    rebuilding.report(out, data, budget=budget, storage=storage)

@@ -1,0 +1,42 @@
+"""Findings about a run's scores and its tuning."""
+
+import re
+
+from pipelines.solving import STACK, Solution
+from pipelines.summary import Summary
+from pipelines.workspace import Workspace
+from toolkit.findings import gains
+from toolkit.findings.edges import at_the_edge
+from toolkit.findings.finding import Finding
+
+
+def score_findings(space: Workspace, solution: Solution, summary: Summary) -> list[Finding]:
+    findings = [finding for name in tuned_models(space, solution) for finding in _edges(space, name)]
+    if (answers := solution.cross_fitted) is None or solution.train.task.kind == "custom":
+        return findings
+    idle = gains.no_better_than_constant(solution.train, solution.folds, answers, solution.metric, summary.cv_interval)
+    return [*(idle or _blend_gain(solution, summary)), *findings]
+
+
+def tuned_models(space: Workspace, solution: Solution) -> list[str]:
+    """The winners of studies, without their runners-up."""
+    tuned = [name for name, choice in space.config.models.items() if choice.tuned is not None and name in solution.runs]
+    return [name for name in tuned if not any(re.fullmatch(rf"{re.escape(other)}_\d+", name) for other in tuned)]
+
+
+def _edges(space: Workspace, name: str) -> list[Finding]:
+    choice = space.config.models[name]
+    return at_the_edge(name, choice.tuned or {}, space.assembly.space(choice, space.assembly.models[name]))
+
+
+def _blend_gain(solution: Solution, summary: Summary) -> list[Finding]:
+    """The best single model gets the blend's own decision, so that only the blending is judged."""
+    metric = solution.metric
+    scores = {name: line.cv for name, line in summary.models.items() if line.cv is not None and name != STACK}
+    if len(solution.weights) < 2 or not scores:
+        return []
+    best = max(scores, key=lambda name: metric.sign * scores[name])
+    alone = solution.decision.decide(solution.validated, solution.runs[best].oof)
+    found = gains.gain(solution.train, solution.folds, alone, solution.cross_fitted, metric, 0.95)
+    step = "Keep it, as averaging seldom hurts. For a gain that shows, add features or a model of another family."
+    return gains.within_noise(found, metric, "the blend", f"{best} alone", step)
