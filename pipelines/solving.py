@@ -17,6 +17,7 @@ from toolkit.engine import Engine
 from toolkit.ensembling import Blend, Weights, blend, weighted
 from toolkit.errors import InputError
 from toolkit.folds import Folds, make_folds
+from toolkit.means import Combine
 from toolkit.metrics.metric import Metric
 from toolkit.models.base import Model
 from toolkit.runs import Run
@@ -90,6 +91,13 @@ def solve_predictions(
     return _decide(assembly, train, test, folds, _blend(assembly, train, folds, oofs) if folds else None, tests)
 
 
+def final_answers(
+    test: Data, tests: Mapping[str, Prediction], weights: Weights, mean: Combine, decision: Decision
+) -> Prediction:
+    """From the models' predictions of the test rows to what is submitted, in a run and in a bundle."""
+    return decision.decide(test, weighted(tests, weights, mean))
+
+
 def _goal(assembly: Assembly) -> Metric:
     return assembly.blend_metric or after(assembly.decision, assembly.metric)
 
@@ -108,7 +116,7 @@ def _decide(
         cross_fitted = cross_fit(decision, train, folds, mixed.by_fold, metric)
         decision.fit(train.take(folds.validated), mixed.oof, metric)
     decision, notes = _settled(decision, metric)
-    answers, oof = decision.decide(test, weighted(tests, weights, assembly.blend_mean)), mixed.oof if mixed else None
+    answers, oof = final_answers(test, tests, weights, assembly.blend_mean, decision), mixed.oof if mixed else None
     return Solution(train, test, folds, metric, {}, weights, decision, cross_fitted, answers, oof, notes)
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -16,7 +16,8 @@ from toolkit.errors import InputError
 from toolkit.folds import Folds
 from toolkit.metrics import confusion
 from toolkit.metrics.metric import Metric
-from toolkit.sweeps import best_cuts, best_shared_threshold, best_threshold
+from toolkit.subsets import at_most
+from toolkit.sweeps import best_cuts, best_on_grid, best_shared_threshold, best_threshold
 
 GRID_POINTS = 40
 COUNT_ERRORS = ("hamming", "subset_accuracy", "zero_one", "accuracy")
@@ -76,19 +77,6 @@ def cross_fit(
     return data.align(pd.concat(answers))
 
 
-def at_most(count: float, positions: np.ndarray, seed: int = 0) -> np.ndarray:
-    """All these positions or, if there are more than `count`, that many at random and in order."""
-    if len(positions) <= count:
-        return positions
-    return np.sort(np.random.default_rng(seed).choice(positions, int(count), replace=False))
-
-
-def _best_on_grid(grid: np.ndarray, start: float, gain: Callable[[float], float]) -> float:
-    """Of equally good points, the nearest to the start."""
-    points = np.r_[start, grid[np.argsort(np.abs(grid - start), kind="stable")]]
-    return float(points[np.argmax([gain(point) for point in points])])
-
-
 @dataclass
 class CutPoints(Decision):
     """Cuts one score into ordered grades: a regression's value, or the expected position among the classes."""
@@ -113,7 +101,7 @@ class CutPoints(Decision):
             for position, start in enumerate(self.cuts_):
                 shares = np.mean(scores <= start) + np.linspace(-reach, reach, GRID_POINTS)
                 grid = np.quantile(scores, np.unique(shares.clip(0, 1)))
-                self.cuts_[position] = _best_on_grid(grid, start, partial(gain, position))
+                self.cuts_[position] = best_on_grid(grid, start, partial(gain, position))
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:
@@ -154,7 +142,7 @@ class ClassWeights(Decision):
         for reach in (3.0, 1.0, 0.3):
             for position, start in enumerate(self.log_weights_):
                 grid = start + np.linspace(-reach, reach, 12)
-                self.log_weights_[position] = _best_on_grid(grid, start, partial(gain, position))
+                self.log_weights_[position] = best_on_grid(grid, start, partial(gain, position))
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:

@@ -72,3 +72,9 @@ def best_cuts(
         if (edges == before).all():
             break
     return limits[edges[1:-1]]
+
+
+def best_on_grid(grid: np.ndarray, start: float, gain: Callable[[float], float]) -> float:
+    """For a score that running counts cannot give. Of equally good points, the nearest to the start."""
+    points = np.r_[start, grid[np.argsort(np.abs(grid - start), kind="stable")]]
+    return float(points[np.argmax([gain(point) for point in points])])

@@ -84,6 +84,14 @@ def test_a_limit_holds_on_rows_that_are_likelier_than_the_training_rows():
     assert keener[chosen].min() > keener[~chosen].max()
 
 
+def test_gains_are_checked_against_the_classes_before_there_is_a_prediction():
+    task = Data.of(np.zeros(3), list("abc")).task
+    with pytest.raises(InputError, match="need two classes"):
+        MAILING.check(task)
+    with pytest.raises(InputError, match="Did you mean 'actual a'"):
+        get_metric("profit", gains={"actual A": {"predicted a": 1}}).check(task)
+
+
 def test_with_three_classes_the_highest_expected_gain_is_chosen():
     gains = {"actual a": {"predicted a": 1}, "actual b": {"predicted b": 1}, "actual c": {"predicted c": 10}}
     data, metric = Data.of(np.zeros(3), list("abc")), get_metric("profit", gains=gains)

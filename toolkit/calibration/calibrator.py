@@ -9,8 +9,9 @@ import numpy as np
 from toolkit.calibration.logits import shares
 from toolkit.calibration.reliability import chances_in
 from toolkit.data import Data, Prediction, Task
-from toolkit.decisions import Decision, at_most
+from toolkit.decisions import Decision
 from toolkit.metrics.metric import Metric
+from toolkit.subsets import at_most
 
 Map: TypeAlias = Callable[[np.ndarray], np.ndarray]
 MOST_ROWS, MOST_CELLS = 200_000, 5_000_000

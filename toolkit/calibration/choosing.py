@@ -11,10 +11,11 @@ from toolkit.calibration.calibrator import Calibrated, Calibrator
 from toolkit.calibration.reliability import has_chances
 from toolkit.calibration.scaling import MatrixScaling, Platt, SharedPlatt, Temperature, VectorScaling
 from toolkit.data import Data, Prediction, Task
-from toolkit.decisions import Decision, at_most, cross_fit
+from toolkit.decisions import Decision, cross_fit
 from toolkit.errors import InputError, unknown
 from toolkit.folds import make_folds
 from toolkit.metrics.metric import Metric
+from toolkit.subsets import at_most
 
 CALIBRATORS: dict[str, type[Calibrator]] = {
     "histogram": HistogramBinning,

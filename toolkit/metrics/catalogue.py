@@ -106,7 +106,7 @@ def get_metric(metric: str | Metric, /, **settings: Any) -> Metric:
         return metric
     if metric.lower() == "profit":
         gains = create(Gains, settings)
-        return Metric("profit", partial(_profit, gains), True, CLASSES if gains.gains else ("binary",))
+        return Metric("profit", partial(_profit, gains), True, CLASSES, check_settings=gains.matrix)
     if settings:
         raise unknown("setting", next(iter(settings)), [])
     name, _, setting = metric.lower().partition("@")

@@ -28,6 +28,8 @@ class Metric:
     """The best score there can be, which no interval passes."""
     by_rank: bool = False
     """Whether only the order within each column counts, so that no calibration can help."""
+    check_settings: Callable[[Task], object] | None = None
+    """Refuses a task that its settings do not fit, before any model is trained for it."""
 
     @classmethod
     def of(cls, function: Callable[..., float], greater_is_better: bool, takes: Takes = "rows") -> Self:
@@ -48,6 +50,8 @@ class Metric:
         kind = "binary" if len(task.classes) == 2 else task.kind
         if self.kinds and kind not in self.kinds and task.kind not in self.kinds:
             raise InputError(f"The metric {self.name!r} is for {' or '.join(self.kinds)}, but this task is {kind}.")
+        if self.check_settings:
+            self.check_settings(task)
 
 
 def hard_labels(task: Task, prediction: Prediction) -> np.ndarray:

@@ -9,9 +9,9 @@ from pydantic import NonNegativeFloat, PositiveInt
 from scipy import sparse
 
 from toolkit.data import Data, Prediction
-from toolkit.decisions import at_most
 from toolkit.errors import InputError
 from toolkit.models.matrices import Dense
+from toolkit.subsets import at_most
 from toolkit.unlabelled import TEST, unlabelled_rows
 
 

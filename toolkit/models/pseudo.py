@@ -10,12 +10,12 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from toolkit.calibration.logits import chances_of, logits_of
 from toolkit.calibration.reliability import has_chances
 from toolkit.data import Data, Prediction
-from toolkit.decisions import at_most
 from toolkit.errors import InputError
 from toolkit.fits import predict
 from toolkit.labelling import uncertainty
 from toolkit.models.base import layers
 from toolkit.models.wrappers import Wrapper
+from toolkit.subsets import at_most
 from toolkit.unlabelled import TEST, unlabelled_rows
 
 
