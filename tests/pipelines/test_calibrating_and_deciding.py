@@ -1,0 +1,92 @@
+"""Calibration, profit and unlabelled rows in whole runs, and their pages of the manual."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pipelines
+from pipelines.reopening import reopened
+from pipelines.solving import solve_predictions
+from toolkit import InputError, weighted
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def run_page(tmp_path):
+    def run(page, **settings):
+        (path := tmp_path / "mine.yaml").write_text(blocks(page, "yaml")[0])
+        return pipelines.run(path, out=tmp_path / "out", settings={"workers": 0, **settings}, quiet=True)
+
+    return run
+
+
+@pytest.fixture
+def names_of(tmp_path, monkeypatch):
+    def execute(page):
+        monkeypatch.chdir(tmp_path)
+        exec("\n".join(blocks(page, "python")), names := {})
+        return names
+
+    return execute
+
+
+def test_a_run_calibrates_says_so_and_keeps_it_all_in_the_decision(run_page, tmp_path):
+    plain, summary = run_page("calibration.md", calibration="none"), run_page("calibration.md")
+    assert summary.cv < 0.8 * plain.cv and summary.models["bayes"].cv == pytest.approx(plain.cv)
+    assert [any("calibrated by" in note for note in one.notes) for one in (plain, summary)] == [False, True]
+    with reopened(tmp_path / "out") as (space, solution, _):
+        oofs, tests = ({"bayes": getattr(solution.runs["bayes"], side)} for side in ("oof", "test"))
+        assert solution.decision.decide(solution.test, weighted(tests, solution.weights)).equals(solution.prediction)
+        stored = solve_predictions(space.assembly, solution.train, solution.test, solution.folds, oofs, tests)
+    assert stored.prediction.equals(solution.prediction) and stored.cross_fitted.equals(solution.cross_fitted)
+    assert (
+        "The chances are calibrated by isotonic regression." in run_page("calibration.md", calibration="isotonic").notes
+    )
+
+
+def test_the_profit_decision_earns_more_than_the_likeliest_class(run_page):
+    assert run_page("decisions.md").cv > run_page("decisions.md", decision="none").cv + 0.3
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"calibration": "plat"}, "Did you mean 'platt'"), ({"decision": "profit"}, "needs the metric profit")],
+)
+def test_slips_are_refused_before_any_work(run_page, tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        run_page("calibration.md", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_run_learns_from_its_test_rows_and_ranks_them(run_page, tmp_path):
+    summary = run_page("unlabelled.md")
+    assert [line.status for line in summary.models.values()] == ["finished"] * 2
+    ids = pd.read_csv(tmp_path / "out" / "submission.csv", dtype=str)["building_id"]
+    for by in (None, "disagreement"):
+        ranked = pipelines.rows_to_label(tmp_path / "out", None, by)
+        assert set(ranked.index) == set(ids) and ranked.is_monotonic_decreasing and np.ptp(ranked) > 0
+
+
+def test_the_python_on_the_calibration_page(names_of):
+    names = names_of("calibration.md")
+    assert names["loss"](names["data"], names["mended"]) < names["run"].score(names["loss"]) / 2
+
+
+def test_the_python_on_the_decisions_page(names_of):
+    names = names_of("decisions.md")
+    assert round(names["worked"], 2) == 50.34
+    assert names["answers"]["1"].mean() <= 0.2
+    assert names["sure"].mean() == pytest.approx(names["line"]["coverage"])
+
+
+def test_the_python_on_the_unlabelled_page(names_of):
+    names = names_of("unlabelled.md")
+    assert names["accuracy"] > 0.98 and len(names["wanted"]) == 20
