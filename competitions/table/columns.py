@@ -1,5 +1,6 @@
 """A column's type, decided once from all its cells in every file, and its cells as that type."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import cast
 
@@ -11,7 +12,7 @@ from toolkit.errors import InputError
 from toolkit.reading.cells import as_numbers, as_text, is_number, is_text, non_numbers
 from toolkit.reading.dates import ORDERS, Order, as_dates, non_dates
 
-GLANCE = 200
+GLANCE, MOST_LEVELS = 200, 100
 MOST_STRAYS, FEWEST_VALUES_BESIDE_STRAYS = 3, 20
 """A few words among many numbers or dates mean gaps, as T does in a column of rainfall."""
 CATEGORY_ROWS, CATEGORY_SHARE = 50_000, 0.1
@@ -27,13 +28,24 @@ def type_of(name: str, parts: Sequence[pa.ChunkedArray]) -> tuple[ColumnType, li
         return "date" if _are_compact_dates(filled) else "integer" if is_whole else "number", []
     if all(pa.types.is_timestamp(part.type) for part in filled):
         return "date", []
-    distinct = pc.unique(pa.concat_arrays([as_text(pc.unique(part)) for part in filled])).drop_null()
-    if (strays := _strays(distinct, None)) is not None:
+    distinct = _distinct(filled)
+    if (strays := _strays(distinct, None)) is not None and not _are_levels(distinct, strays):
         return type_of(name, [_as_numbers(name, _without(part, strays)) for part in parts])[0], strays
-    if dated := _date_type(name, distinct):
+    # Beside dates in one file, plain numbers in the other are a spreadsheet's work, which reading them will name.
+    worded = [part for part in filled if not is_number(part)]
+    if dated := _date_type(name, distinct if len(worded) == len(filled) else _distinct(worded)):
         return dated
     rows = sum(map(len, parts))
     return "category" if rows >= CATEGORY_ROWS and len(distinct) <= CATEGORY_SHARE * rows else "text", []
+
+
+def _distinct(parts: Sequence[pa.ChunkedArray]) -> pa.Array:
+    return pc.unique(pa.concat_arrays([as_text(pc.unique(part)) for part in parts])).drop_null()
+
+
+def _are_levels(distinct: pa.Array, strays: list[str]) -> bool:
+    """Among a few dozen values, `>20` or `10+` is one more, and no gap."""
+    return len(distinct) <= MOST_LEVELS and any(re.fullmatch(r"[<>]=? ?[\d.]+|[\d.]+ ?\+", stray) for stray in strays)
 
 
 def _are_compact_dates(parts: Sequence[pa.ChunkedArray]) -> bool:
@@ -66,11 +78,18 @@ def _date_type(name: str, distinct: pa.Array) -> tuple[ColumnType, list[str]] | 
         return None if day_first is None else ("day first", day_first)
     if month_first == [] != day_first or day_first is None:
         return "month first", month_first
+    if len(distinct) > 12 and (monthly := [order for order in ORDERS[1:] if _are_first_days(distinct, order)]):
+        return monthly[0], []
     unclear = next(cell for cell in non_dates(distinct, "date").to_pylist() if cell not in day_first)
     raise InputError(
         f"{name} has dates such as {unclear!r}, and its cells do not settle whether the day or the month comes first. "
         f"Add --set 'data.columns={{{name}: day first}}', or month first, or text."
     )
+
+
+def _are_first_days(distinct: pa.Array, order: Order) -> bool:
+    """Over a year of monthly dates, which the other order would read as a few days of each January."""
+    return not len(non_dates(distinct, order)) and pc.max(pc.day(as_dates("", distinct, order))).as_py() == 1
 
 
 def as_type(name: str, cells: pa.ChunkedArray, kind: ColumnType, gaps: Collection[str] = ()) -> pa.ChunkedArray:

@@ -14,7 +14,6 @@ from competitions.table.description import Description
 from competitions.table.ids import key_of
 from toolkit.data import Prediction, Task
 from toolkit.errors import InputError, listing
-from toolkit.metrics.metric import hard_labels
 from toolkit.reading.layout import spelt_as
 from toolkit.submissions import check_submission, check_values, join_to_sample, read_submission
 
@@ -60,6 +59,7 @@ class Form:
 
     def answers(self, prediction: Prediction) -> pd.DataFrame:
         """Under the sample's column names."""
+        check_values(prediction)  # or a gap would pass for the first label
         names, task, submit = self.answer_names, self.task, self.table.submit
         if submit == "top":
             order = np.argsort(-prediction.to_numpy(), axis=1, kind="stable")[:, : self.table.top]
@@ -73,11 +73,21 @@ class Form:
             return prediction.set_axis(names, axis=1)
         return self._by_name(prediction)
 
+    @property
+    def labels(self) -> list[str]:
+        """With any spaces that the sample has around its own, as in ` >50K`."""
+        labels = self.table.grades or (self.task.columns if self.task.classes else ["0", "1"])
+        shown = self.sample[self.answer_names[0]].iloc[0]
+        return [shown.replace(shown.strip(), label) for label in labels] if shown.strip() in labels else labels
+
     def _labels(self, prediction: Prediction) -> np.ndarray:
-        if not self.table.grades:
-            return hard_labels(self.task, prediction)
-        grades = np.array(self.table.grades, float)
-        return np.array(self.table.grades)[np.searchsorted((grades[1:] + grades[:-1]) / 2, prediction.to_numpy())]
+        values = prediction.to_numpy()
+        if self.table.grades:
+            grades = np.array(self.table.grades, float)
+            positions = np.searchsorted((grades[1:] + grades[:-1]) / 2, values)
+        else:
+            positions = values.argmax(axis=1) if self.task.classes else (values > 0.5).astype(np.int8)
+        return np.array(self.labels, object)[positions]
 
     def _by_name(self, prediction: Prediction) -> pd.DataFrame:
         names, known = self.answer_names, list(prediction.columns)
@@ -100,14 +110,11 @@ class Form:
             raise InputError(
                 f"it has {len(self.sample):,} rows, for {len(answers):,} test rows. Use files from one download."
             )
-        else:
-            check_values(answers)
         given = self.sample[self.table.sample_id or []]
         return pd.concat([given, answers[self.answer_names].set_axis(given.index)], axis=1)[self.sample.columns]
 
     def check(self, path: Path) -> int:
-        submit, keys = self.table.submit, self.table.sample_id
-        labels = self.table.grades or (self.task.columns if self.task.classes else ["0", "1"])
+        submit, keys, labels = self.table.submit, self.table.sample_id, self.labels
         if submit == "top":
             cells = read_submission(path, list(self.sample.columns))[self.answer_names[0]]
             if strangers := set(cells.str.split().explode().dropna()) - set(self.task.columns):

@@ -1,6 +1,8 @@
 """From the files that a description names to rows."""
 
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,13 +23,16 @@ from toolkit.reading.cells import as_text
 from toolkit.reading.download import Download
 from toolkit.settings import at
 
+TOTAL = r"(?i)(grand )?(totals?|sum):?"
 MANY_COLUMNS = 500
-"""From here, fractions are held as float32, as the models take them."""
+"""From here, numbers are held in 32 bits, as the models take them."""
 
 
 def labelled(table: Description, download: Download, spellings: Collection[str], text: Collection[str]) -> pa.Table:
     """The training file, with the labels file's columns: matched on what the two share, or else in order."""
     train = sheet(download, table.train_file, spellings, text)
+    with at(table.train_file):
+        _refuse_a_total(train[0])
     if not table.labels_file:
         return train
     labels = sheet(download, table.labels_file, [*spellings, *train.column_names], text)
@@ -44,6 +49,12 @@ def labelled(table: Description, download: Download, spellings: Collection[str],
             )
     labels = labels.drop_columns(shared)
     return pa.table([*train.columns, *labels.columns], [*train.column_names, *labels.column_names])
+
+
+def _refuse_a_total(first: pa.ChunkedArray) -> None:
+    """A spreadsheet's last row would be learnt from as one more, and a huge one."""
+    if re.fullmatch(TOTAL, str(last := first[-1].as_py())) and pc.index(first, last).as_py() == len(first) - 1:
+        raise InputError(f"the last row is a total ({last!r}). Remove it.")
 
 
 def training_rows(table: Description, download: Download) -> Data:
@@ -110,9 +121,14 @@ def _frame(table: Description, cells: pa.Table, ids: pd.Index) -> pd.DataFrame:
     columns = {}
     for name, kind in features.items():
         column = as_type(name, cells[name], kind, table.gaps.get(name, ()))
-        is_narrowed = len(features) >= MANY_COLUMNS and kind == "number" and name != table.time
-        columns[name] = column.cast(pa.float32()) if is_narrowed else column
+        columns[name] = _narrowed(column) if len(features) >= MANY_COLUMNS and name != table.time else column
     return pa.table(columns).to_pandas().set_axis(ids)
+
+
+def _narrowed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    with suppress(pa.ArrowInvalid):  # whole numbers beyond two billion
+        return cells.cast({pa.float64(): pa.float32(), pa.int64(): pa.int32()}.get(cells.type, cells.type))
+    return cells
 
 
 def _tidied(table: Description, truth: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Finding which of a download's other tables join the rows, and on which keys."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -22,7 +23,7 @@ from toolkit.reading.sources import start_of
 from toolkit.settings import at
 
 MOST_KEYS, MOST_KEY_CHOICES = 4, 8
-MOST_MEMORY = 0.5
+MOST_JUDGED_ROWS, MOST_MEMORY = 50_000, 0.5
 LEAST_TEST_COVER = 0.5
 """Of the share of training rows that a table covers. Below it, a model would lean on what the test rows lack."""
 
@@ -44,14 +45,23 @@ class Sides:
         waiting = self._candidates()
         for join in self.table.joins or []:
             self._add(join)
-        while self.table.joins is None and (found := [join for pair in waiting.items() if (join := self._find(*pair))]):
-            self._add(best := min(found, key=lambda join: join.summarise))
-            del waiting[best.file]
+        while self.table.joins is None and (join := self._next(waiting)):
+            self._add(join)
+            del waiting[join.file]
         earlier = {name: why for why, names in (self.table.unused or {}).items() for name in names}
         reasons = {file: earlier.get(file, "not joined") for file in waiting} | self.unused
         used = {join.file for join in self.joins}
         self.unused = {file: why for file, why in sorted(reasons.items()) if file not in used}
         release(self.download, *self.unused, *(waiting.get(file) for file in self.unused))
+
+    def _next(self, waiting: dict[str, str]) -> Join | None:
+        """Summaries come last: another table may yet bring the key that names a line."""
+        summaries = []
+        for join in filter(None, (self._find(*pair) for pair in waiting.items())):
+            if not join.summarise:
+                return join
+            summaries.append(join)
+        return next(iter(summaries), None)
 
     def _candidates(self) -> dict[str, str]:
         """Each other table, with the test rows' own copy of it if there is one."""
@@ -105,13 +115,17 @@ class Sides:
         choices = {name: key for name, key in shared.items() if self._could_be_key(name, side[key])}
         if not (join := self._keyed(Join(file, choices, test_file), side)):
             return None
-        lines = matched(self.train, self.download, join, False, self.dates)[1]
-        test_lines = matched(self.test, self.download, join, True, self.dates)[1]
-        if np.mean(test_lines >= 0) <= LEAST_TEST_COVER * np.mean(lines >= 0):
+        train, test = _thinned(self.train, shared), _thinned(self.test, shared)
+        lines = matched(train, self.download, join, False, self.dates)[1]
+        test_lines = matched(test, self.download, join, True, self.dates)[1]
+        if test_lines.max() < 0 or np.mean(test_lines >= 0) < LEAST_TEST_COVER * np.mean(lines >= 0):
             self.unused[file] = "lacks the test rows"
             return None
         others = {} if join.summarise else {name: key for name, key in shared.items() if name not in join.keys}
-        return replace(join, repeats=[key for name, key in others.items() if self._repeats(name, side[key], lines)])
+        found = np.flatnonzero(lines >= 0)
+        ours, theirs = train.take(found), side.take(lines[found]) if others else side
+        pairs = {key: comparable(name, ours[name], theirs[key], self.dates.get(name)) for name, key in others.items()}
+        return replace(join, repeats=[key for key, (first, second) in pairs.items() if first.equals(second)])
 
     def _shared(self, file: str) -> dict[str, str]:
         """Columns by their names in the rows and in the table. The `id` of stores.csv is the rows' `store_id`."""
@@ -125,8 +139,9 @@ class Sides:
         return {ours[name]: key for name, key in theirs.items() if name in ours}
 
     def _could_be_key(self, name: str, cells: pa.ChunkedArray) -> bool:
-        ours, theirs = comparable(name, self.train[name], cells, self.dates.get(name))
-        return bool(pc.any(pc.is_in(pc.unique(ours).drop_null(), pc.unique(theirs))).as_py())
+        ours, theirs = (pa.chunked_array([pc.unique(part).drop_null()]) for part in (self.train[name], cells))
+        ours, theirs = comparable(name, ours, theirs, self.dates.get(name))
+        return bool(pc.any(pc.is_in(ours, theirs)).as_py())
 
     def _keyed(self, join: Join, side: pa.Table) -> Join | None:
         """On the fewest columns that name a line. Where none do, the lines are summarised."""
@@ -141,7 +156,7 @@ class Sides:
         keys = {name: join.keys[name] for name in names[:MOST_KEYS]}
         return replace(join, keys=keys, summarise=True) if keys else None
 
-    def _repeats(self, name: str, cells: pa.ChunkedArray, lines: np.ndarray) -> bool:
-        found = np.flatnonzero(lines >= 0)
-        ours, theirs = comparable(name, self.train[name].take(found), cells.take(lines[found]), self.dates.get(name))
-        return ours.equals(theirs)
+
+def _thinned(rows: pa.Table, names: Iterable[str]) -> pa.Table:
+    """Enough rows, from all through the file, to judge a join by."""
+    return rows.select(list(names)).take(np.linspace(0, len(rows) - 1, min(len(rows), MOST_JUDGED_ROWS)).astype(int))

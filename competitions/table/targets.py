@@ -58,6 +58,10 @@ def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric
             f"{table.targets[0]} takes {len(labels):,} values, so they cannot be classes. Check --target and --metric."
         )
     table = replace(table, submit=table.submit or _submit(table, labels, sample, metric))
+    if table.submit != "labels" and (table.kind == "regression") != (table.submit == "numbers"):
+        raise InputError(
+            f"A {table.kind} task cannot be submitted as {table.submit}. Check --metric, data.kind and data.submit."
+        )
     if metric and metric.name.lower().startswith("map@"):
         table = replace(table, top=int(metric.name[len("map@") :]))
     return table
@@ -66,7 +70,15 @@ def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric
 def with_labels(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:
     """Settles `grades` and `positive`, from targets that are spelt as they were typed."""
     if table.kind == "regression" and table.submit == "labels":
-        return replace(table, grades=table.grades or distinct_labels(train[table.targets[0]]))
+        if (
+            table.targets[1:]
+            or numbers_or_none(pa.chunked_array([grades := distinct_labels(train[table.targets[0]])])) is None
+        ):
+            raise InputError(
+                "A regression is submitted as labels only for one target of numbers. Mend data.submit or data.kind."
+            )
+        return replace(table, grades=grades)
+    table = replace(table, grades=[])
     if table.kind != "classification" or len(labels := distinct_labels(train[table.targets[0]])) != 2:
         return table
     if table.positive:

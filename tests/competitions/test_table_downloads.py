@@ -193,6 +193,7 @@ THREE = [[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]
         (with_labels(["01", "02", "10"]), "accuracy", THREE, ["10", "01"]),
         (with_labels(["NA", "None", "b"]), "f1_macro", THREE, ["b", "NA"]),
         (with_labels(["Yes", "YES", "Yes", "No"]), "f1", [0.9, 0.1], ["Yes", "No"]),
+        (with_labels([" <=5", " >5"], cells=" >5"), "accuracy", [0.9, 0.1], [" >5", " <=5"]),
         (with_labels(["Yes", "No"]), "mae", [0.5, 0.25], ["0.5", "0.25"]),
         (with_labels(["Hired", "Not hired"]), "auc", [0.75, 0.25], ["0.75", "0.25"]),
         (with_labels(["C", "CL", "D"], "y_D,y_C,y_CL", "0,0,0"), "logloss", THREE, ["0.5,0.2,0.3", "0.1,0.6,0.3"]),
@@ -259,7 +260,11 @@ def with_column(train, test):
         (["1", "2"], ["", " "], [None, None]),
         (["True", "FALSE"], ["1", "false"], [1, 0]),
         (["1", "2"], ["1.5", "N/A"], [1.5, None]),
+        (["1", "2"], ["$1,234.50", "-$2", "\uff13"], [1234.5, -2, 3]),
+        (["1%", "2%"], ["1\xa0234,5 %", "3%"], [1234.5, 3]),
         (list(map(str, range(30))), ["T", "4"], [None, 4]),
+        (list(map(str, range(30))), [">30", "4"], [">30", "4"]),
+        ([f"{month}/1/2020" for month in range(1, 13)], ["2/1/2021"], [pd.Timestamp(2021, 2, 1)]),
         (["13/01/2020", "01/02/2020"], ["01/02/2020", "?"], [pd.Timestamp(2020, 2, 1), None]),
         (
             ["2020-01-13", "2020-01-14"],
@@ -271,6 +276,18 @@ def with_column(train, test):
 def test_a_column_has_one_type_which_both_files_decide(load, train, test, expected):
     cells = load(with_column(train, test)).test.rows["x"]
     assert cells.astype(object).where(cells.notna(), None).tolist() == expected
+
+
+def test_a_wide_table_is_held_in_32_bits(load):
+    rows = pd.DataFrame(np.arange(1800).reshape(3, 600) / 2).add_prefix("c").assign(count=1, serial=10**12)
+    found = load({"train.csv": rows.assign(y=[0, 1, 0]), "test.csv": rows})
+    assert found.train.rows.dtypes.astype(str).value_counts().to_dict() == {"float32": 600, "int32": 1, "int64": 1}
+    np.testing.assert_array_equal(found.test.rows, rows)
+
+
+def test_beside_decimal_commas_a_point_parts_thousands(load):
+    found = load({"train.csv": "size;code;y\n1,5;6.945;0\n2;12;1\n", "test.csv": "size,code\n1.5,6.945\n"})
+    assert (found.train.rows["code"].tolist(), found.test.rows["code"].tolist()) == ([6945, 12], [6.945])
 
 
 def test_the_order_of_day_and_month_is_asked_for_where_no_date_shows_it(load):
@@ -374,7 +391,10 @@ def test_folds_follow_how_the_test_rows_were_set_apart(load):
         ({"train.csv": TRAIN.replace(",1\n", ",0\n")}, {}, "y takes 1 value"),
         ({"train.csv": TRAIN + "5,1,red,2\n"}, {}, "do not fit probabilities"),
         ({"train.csv": TRAIN + "5,1,red,many\n"}, {"metric": "rmse"}, "train.csv: y must hold numbers, but row 5"),
+        ({"train.csv": TRAIN + "Total,12,,2\n"}, {"metric": "rmse"}, "train.csv: the last row is a total"),
+        (with_column(["2020-01-01", "2020-01-02"], [43833]) | {"sample_submission.csv": None}, {}, "x must hold dates"),
         ({}, {"target": "colur"}, "--target.*'colur'"),
+        ({}, {"submit": "numbers", "kind": "classification"}, "cannot be submitted as numbers"),
         ({}, {"id": "nr"}, "--id"),
         ({}, {"time": "colour"}, "--time"),
         ({}, {"group": "y"}, "y is the target"),
@@ -384,7 +404,7 @@ def test_folds_follow_how_the_test_rows_were_set_apart(load):
 )
 def test_what_is_wrong_or_ambiguous_is_named_with_its_fix(load, changes, settings, message):
     with pytest.raises(InputError, match=message):
-        load({name: text for name, text in (USUAL | changes).items() if text}, **settings)
+        load({name: text for name, text in (USUAL | changes).items() if text is not None}, **settings)
 
 
 def test_the_check_refuses_what_a_platform_would(load, tmp_path):
@@ -404,9 +424,9 @@ def test_the_check_refuses_what_a_platform_would(load, tmp_path):
 
 @pytest.mark.parametrize("name", ["train.csv", "train.csv.gz", "train.parquet"])
 def test_data_that_cannot_fit_is_refused_with_the_estimate(load, tmp_path, monkeypatch, name):
-    frame = pd.DataFrame(np.random.default_rng(0).integers(100, size=(60_000, 10))).add_prefix("c")
+    frame = pd.DataFrame(np.random.default_rng(0).integers(100, size=(30_000, 10))).add_prefix("c")
     (frame.to_parquet if name.endswith("parquet") else frame.to_csv)(tmp_path / name, index=False)
-    assert room.footprint(tmp_path / name) == pytest.approx(600_000 * room.CELL_BYTES * room.COPIES, rel=0.1)
+    assert room.footprint(tmp_path / name) == pytest.approx(300_000 * 18, rel=0.15)
     monkeypatch.setattr(room, "memory", lambda: 10**6)
     monkeypatch.setattr(sheets, "read_columns", None)
     with pytest.raises(InputError, match="GB of memory"):

@@ -18,7 +18,10 @@ WORD = "[a-dghj-mo-su-xz]"
 """A letter that no number has."""
 DECIMAL_COMMA = r"^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?$"
 THOUSANDS_COMMA = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+THOUSANDS_SPACE = r"^-?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
 THOUSANDS_POINT = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$"
+SIGNS = {"\u2212": "-", r"^\+": ""}
+DRESSINGS = {"^true$": "1", "^false$": "0", r"^(-?)\p{Sc} ?(-?\d)": r"\1\2", r"(\d) ?\p{Sc}$": r"\1"}
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
@@ -54,7 +57,7 @@ def as_numbers(name: str, cells: pa.ChunkedArray, separator: str, required: bool
     if (numbers := cast_or_none(cells, pa.int64(), pa.float64())) is not None:
         return numbers
     distinct = pc.unique(cells)
-    tidy = _with_decimal_points(name, _tidied(distinct, truths=required), separator)
+    tidy = _with_decimal_points(name, _tidied(distinct, expected=required), separator)
     if len(strangers := distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))):
         if not required:
             return None
@@ -78,18 +81,33 @@ def cast_or_none(cells: Cells, *kinds: pa.DataType) -> Cells | None:
 
 def non_numbers(distinct: pa.Array) -> pa.Array:
     """The cells that are neither numbers, gaps, nor true or false."""
-    tidy = _with_decimal_points("", _tidied(distinct, truths=True), ",")
+    tidy = _with_decimal_points("", _tidied(distinct, expected=True), ",")
     return distinct.filter(pc.invert(pc.match_substring_regex(tidy, NUMBER)))
 
 
-def _tidied(cells: pa.Array, truths: bool) -> pa.Array:
-    tidy = pc.replace_substring_regex(pc.replace_substring(without_gaps(cells), "\u2212", "-"), r"^\+", "")
-    return (
-        pc.replace_substring_regex(pc.replace_substring_regex(tidy, "^true$", "1"), "^false$", "0") if truths else tidy
-    )
+def _tidied(cells: pa.Array, expected: bool) -> pa.Array:
+    """Where numbers are `expected`, true and false are too, as are money and a column of percentages."""
+    tidy = without_gaps(pc.utf8_normalize(cells, "NFKC") if expected else cells)
+    for pattern, replacement in (SIGNS | DRESSINGS if expected else SIGNS).items():
+        tidy = pc.replace_substring_regex(tidy, pattern, replacement)
+    if not expected:
+        return tidy
+    tidy = pc.utf8_rtrim(tidy, "% ") if _all(tidy, r"\d ?%$") else tidy
+    return pc.if_else(pc.match_substring_regex(tidy, THOUSANDS_SPACE), pc.replace_substring(tidy, " ", ""), tidy)
 
 
-def _all(cells: pa.Array, *patterns: str) -> bool:
+def shows_decimal_commas(cells: pa.ChunkedArray) -> bool:
+    first = without_gaps(as_text(cells[:FIRST_CELLS]))
+    return _all(first, DECIMAL_COMMA, r"^-?\d+$") and not _all(first, THOUSANDS_COMMA, NUMBER)
+
+
+def without_thousands_points(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """For a file whose decimals follow commas, where 1.234 is a whole number."""
+    are_whole = is_text(cells) and _all(without_gaps(cells), THOUSANDS_POINT, r"^-?\d{1,3}$")
+    return pc.replace_substring(cells, ".", "") if are_whole else cells
+
+
+def _all(cells: Cells, *patterns: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(cells, "|".join(patterns))).as_py())
 
 

@@ -4,12 +4,15 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from toolkit.errors import InputError
 
 SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 30
+WIDE = 200
+"""A first line of so many different cells is no title, and the lines below it would be slow to weigh."""
 
 
 class Layout(NamedTuple):
@@ -27,6 +30,9 @@ def plain(name: str) -> str:
 def find_layout(head: str, expected: Sequence[str]) -> Layout:
     """The line with the most expected names or, failing that, the first that is as full as the lines below it."""
     wanted = {plain(name) for name in expected} - {""}
+    for first in (line for separator in SEPARATORS for line in islice(_lines(head, separator), 1)):
+        if len(first.names) >= WIDE and all(first.names[1:]) and len(set(first.names)) == len(first.names):
+            return first._replace(names=spelt_as(first.names, expected))
     candidates = [list(_lines(head, separator)) for separator in SEPARATORS]
     if not any(candidates):
         raise InputError("the file is empty. Download it again.")
@@ -67,4 +73,4 @@ def spelt_as(names: Sequence[str], expected: Collection[str]) -> list[str]:
     """The names, with each that differs only by typing from an expected one spelt as that is."""
     exact = set(expected)
     spellings = {plain(name): name for name in sorted(exact - set(names))}
-    return [name if name in exact else spellings.get(plain(name), name) for name in names]
+    return [name if name in exact or not spellings else spellings.get(plain(name), name) for name in names]

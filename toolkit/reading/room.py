@@ -12,7 +12,7 @@ from toolkit.reading.sources import PARQUET_MARK, parquet_file, start_of, unpack
 from toolkit.settings import at
 
 CELL_BYTES, COPIES = 8, 2
-"""Each cell is held as it was parsed, and again in the rows."""
+"""Beside the file's own text, each cell is held as it was parsed, and again in the rows."""
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -32,7 +32,7 @@ def footprint(path: Path) -> int:
             with parquet_file(path) as file:
                 return file.metadata.num_rows * file.metadata.num_columns * CELL_BYTES * COPIES
     cells = max(start.count(separator.encode()) for separator in SEPARATORS) + start.count(b"\n")
-    return int(unpacked_size(path, start) * max(cells * CELL_BYTES / max(len(start), 1), 1) * COPIES)
+    return int(unpacked_size(path, start) * (1 + max(cells * CELL_BYTES / max(len(start), 1), 1) * COPIES))
 
 
 def check_room(paths: Sequence[Path]) -> None:

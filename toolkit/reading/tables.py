@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from toolkit.errors import InputError, listing
-from toolkit.reading.cells import as_numbers, as_text, is_text
+from toolkit.reading.cells import as_numbers, as_text, is_text, shows_decimal_commas, without_thousands_points
 from toolkit.reading.layout import Layout, find_layout, spelt_as
 from toolkit.reading.sources import (
     PARQUET_MARK,
@@ -24,7 +24,10 @@ from toolkit.reading.sources import (
 )
 from toolkit.settings import at
 
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES, BLOCK_BYTES_A_COLUMN = 1 << 23, 1 << 13
+PLAIN_TYPES = (pa.float64(), pa.int64(), pa.string(), pa.large_string(), pa.null(), pa.date32())
+NO_TIMESTAMPS = ["%% %% %%"]
+"""A format that no cell has, so that times stay as they were typed."""
 
 
 def read_table(
@@ -72,8 +75,10 @@ def read_columns(
         required = set(numbers)
         known_text = set(layout.names) if exact else set(text) - required
         table = _parse(content_of(path), layout, known_text) if layout.separator else _from_parquet(path, layout)
+        has_decimal_commas = layout.separator not in ("", ",") and any(map(shows_decimal_commas, table.columns))
         columns = {}
         for name, cells in zip(table.column_names, table.columns, strict=True):
+            cells = without_thousands_points(cells) if has_decimal_commas and name not in known_text else cells
             parsed = None if name in known_text else as_numbers(name, cells, layout.separator or ",", name in required)
             columns[name] = parsed if parsed is not None else _as_typed(cells) if exact else as_text(cells)
         if not len(table):
@@ -111,6 +116,7 @@ def _check_header(layout: Layout, required: Sequence[str]) -> None:
 
 def _parse(content: pa.Buffer, layout: Layout, text: set[str]) -> pa.Table:
     names = [name if name or not position else f"\0{position}" for position, name in enumerate(layout.names)]
+    block = max(BLOCK_BYTES, BLOCK_BYTES_A_COLUMN * len(names))
     ragged: list[str] = []
 
     def on_ragged(row: csv.InvalidRow) -> str:
@@ -122,28 +128,26 @@ def _parse(content: pa.Buffer, layout: Layout, text: set[str]) -> pa.Table:
         types = {name: pa.large_string() for name in names if name in as_strings}
         return csv.read_csv(
             pa.BufferReader(content),
-            csv.ReadOptions(column_names=names, skip_rows=layout.lines, block_size=BLOCK_BYTES),
+            csv.ReadOptions(column_names=names, skip_rows=layout.lines, block_size=block),
             csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged),
-            csv.ConvertOptions(column_types=types, null_values=[""], true_values=[], false_values=[]),
+            csv.ConvertOptions(
+                column_types=types, null_values=[""], true_values=[], false_values=[], timestamp_parsers=NO_TIMESTAMPS
+            ),
         )
 
     try:
         # Beside another separator, a point may part thousands, and so those files' numbers are read with care.
         table = parse(text if layout.separator == "," else set(names))
-        kinds = (
-            pa.types.is_integer,
-            pa.types.is_floating,
-            pa.types.is_string,
-            pa.types.is_large_string,
-            pa.types.is_null,
-        )
-        if guessed := [field.name for field in table.schema if not any(is_kind(field.type) for is_kind in kinds)]:
-            table = parse({*text, *guessed})  # dates stay as they were typed, and bytes that are not UTF-8 show up
+        if guessed := [field.name for field in table.schema if field.type not in PLAIN_TYPES]:
+            table = parse(
+                {*text, *guessed}
+            )  # clock times stay as they were typed, and bytes that are not UTF-8 show up
     except pa.ArrowInvalid as error:
         raise InputError(f"{str(error).splitlines()[0][:120]}. Save it as CSV UTF-8.") from None
     if ragged:
         raise InputError(f"{ragged[0]}. Mend or remove that row.")
-    return _without_blanks(table)
+    columns = [cells.cast(pa.large_string()) if cells.type == pa.date32() else cells for cells in table.columns]
+    return _without_blanks(pa.table(columns, names))
 
 
 def _without_blanks(table: pa.Table) -> pa.Table:
