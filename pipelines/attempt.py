@@ -3,6 +3,7 @@
 import math
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,10 +12,11 @@ from traceback import format_exception
 import pyarrow
 from threadpoolctl import threadpool_limits
 
+from pipelines.base import Pipeline
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
 from pipelines.publishing import publish, save_predictions
-from pipelines.reporting import write_report
+from pipelines.reporting import explore, write_report
 from pipelines.solving import STACK, Solution, regrouped_score, solve, stacker_for
 from pipelines.summary import Summary
 from pipelines.winners import with_winners
@@ -24,7 +26,7 @@ from toolkit.errors import InputError
 from toolkit.store import DAMAGED, write_text
 from toolkit.workers import Deadline, Workers
 
-REPORT_SECONDS = 1.5
+REPORT_SECONDS, PLOTTING_SECONDS = 0.6, 0.9
 QUIET_SECONDS = 60.0
 """The least time between two submissions that are written along the way."""
 CONSTANT = {"constant": ModelChoice(use="constant")}
@@ -57,7 +59,7 @@ class Attempt:
         self._log_failures()
         if not self.agenda.finished:
             self._fall_back()
-        self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds  # a stack may use the rest
+        self.deadline.reserve = self._closing_seconds + self.publishing_seconds  # a stack may use the rest
         self.complete &= self.agenda.complete
         space, solution, summary = self._publish(self.agenda.space)
         if stacker_for(space.assembly, solution.folds) and STACK not in solution.runs:
@@ -67,7 +69,7 @@ class Attempt:
         self.workers.stop()
         save_predictions(space, solution)
         summary.files[-1:-1] = map(str, space.assembly.pipeline.extras(solution, space.out))
-        write_report(space, solution, summary)
+        write_report(space, solution, summary, None if self.explored.exception() else self.explored.result())
         return summary
 
     def _load(self) -> None:
@@ -82,6 +84,7 @@ class Attempt:
         self.terminal.say(f"{space.config.competition}: {sizes}")
         engine = space.engine(train, folds, self.test, workers=self.workers, deadline=self.deadline)
         self.agenda = space.assembly.pipeline.agenda(space, engine)
+        self.explored = ThreadPoolExecutor(1).submit(explore, space, train, self.test, folds)  # while the workers fit
 
     def _without_what_cannot_run(self, space: Workspace, train: Data) -> Workspace:
         wants = {name: space.assembly.pipeline.lacks(model, train) for name, model in space.assembly.models.items()}
@@ -92,7 +95,7 @@ class Attempt:
 
     def _fit(self) -> None:
         agenda, each = self.agenda, len(self.agenda.engine.splits)
-        self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds
+        self.deadline.reserve = self._closing_seconds + self.publishing_seconds
         due = self.started if math.isfinite(self.deadline.at) else math.inf
         with self.terminal.bar(agenda.size and each * agenda.size, "folds") as show:
             agenda.engine.on_fold = lambda run: show(run.name, each * len(agenda.runs) + len(run.fits))
@@ -102,13 +105,17 @@ class Attempt:
                     self._publish_early()
                     due = now + max(now - self.started, QUIET_SECONDS) if agenda.never_worsens else math.inf
                 more = agenda.blend_share * len(agenda.finished)
-                self.deadline.reserve = REPORT_SECONDS + self.publishing_seconds * (1 + more)
+                self.deadline.reserve = self._closing_seconds + self.publishing_seconds * (1 + more)
         if late := [run for run in agenda.runs.values() if run.late]:
             if not agenda.finished:
                 agenda.engine.looks_ahead = False  # with nothing better to do, finish some folds for the next call
                 (agenda.runs[late[0].name],) = agenda.engine.run([(late[0].name, late[0].model)])
             self.workers.stop()
         self.notes += agenda.notes
+
+    @property
+    def _closing_seconds(self) -> float:
+        return REPORT_SECONDS + PLOTTING_SECONDS * (type(self.space.assembly.pipeline).plots is not Pipeline.plots)
 
     def _stop_early(self) -> None:
         self.workers.stop()

@@ -155,19 +155,19 @@ def _inspect(module: str) -> tuple[str, list[str]]:
     package = module.partition(".")[0]
     if package in sys.stdlib_module_names:
         return "", []
-    home = _source_file(package)
+    home = source_file(package)
     is_library = package not in OWN_PACKAGES and (home is None or not LIBRARY_FOLDERS.isdisjoint(home.parts))
     if is_library:
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(DISTRIBUTIONS.get(package, package)), []
-    if (path := _source_file(module)) is None:
+    if (path := source_file(module)) is None:
         return "", []
     source = path.read_bytes()
     parent = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    return hashlib.sha256(source).hexdigest(), [] if is_library else list(_imports(source, parent))
+    return hashlib.sha256(source).hexdigest(), [] if is_library else list(imports_in(source, parent))
 
 
-def _source_file(module: str) -> Path | None:
+def source_file(module: str) -> Path | None:
     """Where a module's source is, found without importing it."""
     package, *inside = module.split(".")
     spec = getattr(sys.modules.get(package), "__spec__", None) or util.find_spec(package)
@@ -180,13 +180,21 @@ def _source_file(module: str) -> Path | None:
     return next((file for file in candidates if file.suffix == ".py" and file.is_file()), None)
 
 
-def _imports(source: bytes, parent: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source)):
+def imports_in(source: bytes, parent: str) -> Iterator[str]:
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = util.resolve_name("." * node.level + (node.module or ""), parent)
             yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names if _source_file(f"{base}.{alias.name}"))
+            yield from (f"{base}.{alias.name}" for alias in node.names if source_file(f"{base}.{alias.name}"))
             if base == "toolkit":  # its names are imported lazily, so its source does not show where they are
                 yield from (f"toolkit.{HOMES[alias.name]}" for alias in node.names if alias.name in HOMES)
+
+
+def _statements(block: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. Expressions are most of a tree, and hold no imports."""
+    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for node in getattr(block, part, ()):
+            yield node
+            yield from _statements(node)

@@ -1,4 +1,5 @@
 competition: earthquake
+calibration: none
 note: "Scaled down: k-nearest neighbours by Manhattan distance learns from 10,000 rows of each fold."
 folds: {count: 4}
 

@@ -1,4 +1,5 @@
 competition: moa
+calibration: none
 note: >-
   Scaled down: every method is scored on one drug-aware 80/20 split, LightGBM too; forests have 10 to 20 trees; powersets
   learn from 8,000 rows; and the search for a perceptron has 5 trials on 3 inner folds of 5,000 rows.

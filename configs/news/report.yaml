@@ -1,4 +1,5 @@
 competition: news
+calibration: none
 note: >-
   Scaled down: four folds, where the report's CNN had ten; the 5,000 commonest words; one fold in ten of the sentences.
   The report gave no settings, so these are ours. Nothing is stemmed, as nothing was there.

@@ -63,11 +63,16 @@ def check(
     competition: Annotated[str | None, typer.Option("--comp", help="Check by this competition's own rules.")] = None,
     data: Annotated[str | None, typer.Option(help="Its download. [default: data/COMP]")] = None,
     sample: Annotated[str | None, typer.Option(help="Or check against any sample submission.")] = None,
+    settings: options.Settings = None,
+    metric: options.MetricOption = None,
+    target: options.Target = None,
+    key: options.Id = None,
 ) -> None:
     """Refuse a submission that the platform would."""
     from pipelines import checking
 
-    typer.echo(f"{file} is valid: {checking.check(file, competition, data, sample):,} rows.")
+    rows = checking.check(file, competition, data, sample, options.changes(settings, metric, target=target, id=key))
+    typer.echo(f"{file} is valid: {rows:,} rows.")
 
 
 @commands.command("list")

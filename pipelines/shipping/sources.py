@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from toolkit.fingerprint import LIBRARY_FOLDERS, OWN_PACKAGES, _imports, _source_file
+from toolkit.fingerprint import LIBRARY_FOLDERS, OWN_PACKAGES, imports_in, source_file
 
 PACKAGES = {*OWN_PACKAGES, "configs"}
 SUFFIXES = {".py", ".txt", ".yaml", ".html"}
@@ -66,7 +66,7 @@ def _users_source(module: str) -> Path | None:
     if not package.isidentifier() or package in {*PACKAGES, *sys.stdlib_module_names, "__main__"}:
         return None
     with suppress(ValueError):  # a module that a compiled library made up has no source to look for
-        return file if (file := _source_file(module)) and LIBRARY_FOLDERS.isdisjoint(file.parts) else None
+        return file if (file := source_file(module)) and LIBRARY_FOLDERS.isdisjoint(file.parts) else None
     return None
 
 
@@ -84,4 +84,4 @@ def _imported(file: Path, package: str) -> list[str]:
 
 @cache
 def _imported_by(source: bytes, package: str) -> list[str]:
-    return list(_imports(source, package))
+    return list(imports_in(source, package))

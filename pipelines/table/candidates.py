@@ -17,7 +17,7 @@ from toolkit.settings import current
 SCOUT, SCOUT_RATE = "lightgbm", 0.15
 RATES = (0.02, 0.035, 0.06, 0.1, 0.16, 0.25)
 LEAST_ROUNDS, MOST_ROUNDS, MOST_CELLS, LEAST_ROWS = 15, 6000, 120_000_000, 2000
-ONE_HOT = {"max_cat_to_onehot": 33}
+ONE_HOT = {"one_hot": 33}
 
 
 class Size(NamedTuple):
@@ -33,20 +33,23 @@ class Candidate(NamedTuple):
     """How much of the time that is left it is worth."""
     sizes: Callable[[], list[Size]]
     """The largest first."""
-    follows: str = ""
-    """A model whose result it needs."""
+
+    @property
+    def needs_rounds(self) -> bool:
+        """Whether it is sized by what the scout finds."""
+        return self.family in ("trees", "catboost", "net")
 
 
 @dataclass
 class Catalogue:
     shape: Shape
     folds: int
-    rounds: float = 50.0
-    """What a booster needs at the scout's rate, once the scout has told."""
 
     def __post_init__(self) -> None:
         self.rows = self.shape.rows * (1 if self.shape.has_time else 1 - 1 / max(self.folds, 2))
         """In a training fold."""
+        self.rounds = 100 if self.shape.is_series else round(0.5 * self.rows**0.5)
+        """What a booster needs at the scout's rate: a guess, until the scout has told."""
 
     def learn_from(self, scout: Run) -> None:
         """More rows than the scout had bear more rounds, and so does a scout that was cut short."""
@@ -63,30 +66,33 @@ class Catalogue:
     def candidates(self) -> list[Candidate]:
         """In order of expected gain per second."""
         shape, is_large = self.shape, self.rows > 50_000
+        second = "tamed" if shape.has_many_outputs else "searched_tamed"
         found = {
             "process": Candidate("process", "process", 0.3, lambda: self._process("tamed")),
             "wide": Candidate("wide", "wide", 0.2, self._wide),
-            "searched": Candidate("searched", "trees", 0.5 if is_large else 0.3, self._searched, SCOUT),
-            "crossed": Candidate("crossed", "trees", 0.45 if shape.is_mostly_codes else 0.3, self._crossed, SCOUT),
-            "shallow": Candidate("shallow", "trees", 0.2, self._shallow, SCOUT),
-            "bayes": Candidate("bayes", "wide", 0.2, self._bayes),
-            "process_2": Candidate("process_2", "process", 0.25, lambda: self._process("searched_tamed"), "process"),
+            "searched": Candidate("searched", "trees", 0.5 if is_large else 0.3, self._searched),
+            "crossed": Candidate("crossed", "trees", 0.45 if shape.is_mostly_codes else 0.3, self._crossed),
+            "shallow": Candidate("shallow", "trees", 0.2, self._shallow),
+            "bayes": Candidate("bayes", "bayes", 0.2, self._bayes),
+            "process_2": Candidate("process_2", "process", 0.25, lambda: self._process(second, seed=1)),
             "forest": Candidate("forest", "forest", 0.15, self._forest),
             "net": Candidate("net", "net", 0.5, self._net),
-            "catboost": Candidate("catboost", "catboost", 0.6, self._catboost, SCOUT),
+            "catboost": Candidate("catboost", "catboost", 0.6, self._catboost),
         }
         if shape.is_series:
-            order = "searched crossed wide shallow catboost"
+            order = (
+                "searched crossed wide shallow catboost" if self.rows < 20_000 else "searched crossed shallow catboost"
+            )
+        elif shape.is_mostly_text:
+            order = "wide bayes shallow process net crossed forest"
         elif shape.is_mostly_codes:
-            order = "wide crossed searched forest catboost net shallow"
-        elif shape.outputs > 5:
-            order = "process forest net wide crossed shallow"
+            order = "wide crossed searched net catboost shallow forest"
+        elif shape.has_many_outputs:
+            order = "net wide crossed process" if is_large else "process forest net wide process_2 crossed"
         elif is_large:
-            order = "searched crossed net wide shallow catboost process"
-        elif shape.characters:
-            order = "wide bayes process crossed searched forest shallow net catboost"
+            order = "searched crossed net shallow catboost wide process"
         else:
-            order = "process searched wide crossed shallow process_2 forest net catboost"
+            order = "process searched wide shallow crossed net catboost process_2 forest"
         absent = {
             "net": not find_spec("torch"),
             "catboost": not find_spec("catboost"),
@@ -105,7 +111,7 @@ class Catalogue:
 
     def opening(self) -> dict[str, ModelChoice]:
         """What gives the first submission, whatever the budget."""
-        if self.shape.outputs > 5 and self.rows <= 20_000:
+        if self.shape.has_many_outputs and self.rows <= 20_000:
             return {"quick_process": self._process("tamed")[-1].choice}
         return {SCOUT: self.scout().choice}
 
@@ -191,8 +197,8 @@ class Catalogue:
         )
         if self.shape.is_skewed and self.shape.metric in ("rmse", "mse", "r2") and not is_series:
             settings["loss"] = "poisson"
-        features = "encoded" if is_series or self.shape.outputs > 5 else "crossed"
-        return self._boosters(features, 3.5 if settings.get("loss") == "poisson" else 2.0, **settings)
+        features = "encoded" if is_series or self.shape.has_many_outputs else "crossed"
+        return self._boosters(features, 3.0 if is_coded or settings.get("loss") == "poisson" else 2.0, **settings)
 
     def _shallow(self) -> list[Size]:
         settings = {"leaves": max(self._leaves // 4, 6), "leaf_rows": 5, "column_share": 0.35, "row_share": 0.8}
@@ -211,13 +217,13 @@ class Catalogue:
             )
         return sizes
 
-    def _process(self, features: str) -> list[Size]:
+    def _process(self, features: str, seed: int = 0) -> list[Size]:
         columns, sizes = columns_kept(self.shape) + self.shape.levels, []
-        ladder = [(60, 800, 3000), (45, 550, 2500)] if self.rows > 2000 else [(35, 700, 2500)]
+        ladder = [(60, 800, 3000), (45, 550, 2500)] if self.rows > 2000 else [(35, 700, 2500)] * seed
         for steps, batch, cell_rows in [*ladder, (30, 400, 2000), (20, 300, 1200)]:
             rows = next(self._samples(columns, 150_000))
             seconds = costs.process(self.shape, min(rows, self.rows), columns, steps, batch, cell_rows)
-            settings = {"steps": steps, "batch": batch, "cell_rows": cell_rows, "seed": int(features != "tamed")}
+            settings = {"steps": steps, "batch": batch, "cell_rows": cell_rows, "seed": seed}
             sizes.append(self._sized(seconds, features, rows, use="gaussian_process", **settings))
         return sizes
 

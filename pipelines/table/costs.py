@@ -17,7 +17,7 @@ def features(shape: Shape, rows: float, columns: int, crosses: int = 0) -> float
 def trees(shape: Shape, rows: float, columns: float, rounds: int, leaves: int) -> float:
     """`columns` is how many each tree sees."""
     depth, leaves = log2(leaves), min(leaves, rows / 15)
-    fit = 8e-6 * leaves * (1 + columns / 12) + rows * (2.5e-8 + 5e-10 * columns * depth)
+    fit = 8e-6 * (leaves + 4) * (1 + columns / 12) + rows * (3e-8 + 5e-10 * columns * depth)
     return rounds * shape.outputs * (fit + 9e-9 * depth * (shape.test_rows + shape.rows / 5))
 
 
@@ -44,7 +44,7 @@ def forest(shape: Shape, rows: float, columns: float, count: int) -> float:
 
 def net(shape: Shape, rows: float, columns: int, epochs: int, batch: int, width: int, members: int) -> float:
     per_row = members * width * (4 * columns + shape.levels + 2 * width + shape.outputs) * 6e-11 + members * 2e-6
-    return 0.8 + epochs * (max(rows / batch, 8) * 1e-3 + rows * per_row) + shape.test_rows * per_row / 2
+    return 0.5 + epochs * (max(rows / batch, 8) * 1e-3 + rows * per_row) + shape.test_rows * per_row / 2
 
 
 def catboost(shape: Shape, rows: float, columns: float, rounds: int) -> float:

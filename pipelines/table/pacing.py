@@ -33,6 +33,9 @@ class Pace:
         owed = sum((fits - 0.5) * self._fold_seconds(*self.started[name]) for name, fits in self.unfinished.items())
         return self.engine.deadline.left - owed / self._workers
 
+    def family_of(self, name: str) -> str:
+        return self.started[name][0] if name in self.started else ""
+
     def seconds(self, family: str, size: Size) -> float:
         return self._on_the_clock(self._fold_seconds(family, size))
 

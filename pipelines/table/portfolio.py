@@ -14,7 +14,7 @@ from pipelines.table.standing import Standing
 from toolkit.models.base import Model
 from toolkit.runs import Run
 
-LOOK_AHEAD, MOST_MODELS = 3, 50
+MOST_MODELS = 50
 MOST_REPEATS, REPEATED_ROWS = 3, 10_000
 
 
@@ -33,7 +33,7 @@ class Portfolio(Agenda):
         self.standing = Standing(self.engine, self.space.assembly.metric)
         self.waiting = [candidate for candidate in self.catalogue.candidates() if candidate.name not in config.models]
         self.engine.looks_ahead = False  # the pace does, and knows more
-        self.own_members = config.blend.models
+        self.own_members, self.is_scouting = config.blend.models, SCOUT in config.models
         self.space = self.space.with_config(pipeline=config.pipeline | {"portfolio": False})  # so the recipe says
 
     def fit(self) -> Iterator[Run]:
@@ -67,7 +67,7 @@ class Portfolio(Agenda):
             self.runs[run.name] = run
             self.pace.ended(run)
             if run.name == SCOUT:
-                self.catalogue.learn_from(run)
+                self._learn_from(run)
             if run.finished and run.folds and self.space.config.blend.method == "equal" and not self.own_members:
                 members = {"models": self.standing.near_best(self.finished)}
                 self.space = self.space.with_config(blend=self.space.config.blend.model_copy(update=members))
@@ -75,25 +75,22 @@ class Portfolio(Agenda):
 
     def _promising(self, run: Run) -> bool:
         self.pace.progressed(run)
+        if run.name == SCOUT and len(run.fits) >= len(run.missing):
+            self._learn_from(run)
         is_own = run.name not in self.pace.started
         return is_own or (self.pace.can_finish(run) and self.standing.adds(run, self.finished.values()))
 
+    def _learn_from(self, scout: Run) -> None:
+        self.catalogue.learn_from(scout)
+        self.is_scouting = False
+
     def _candidates(self) -> Iterator[tuple[str, Model]]:
-        """Until each of the next few must wait for a model that is still running."""
-        while ready := [one for one in self.waiting[: LOOK_AHEAD if self.pace.is_timed else 1] if self._is_ready(one)]:
-            self.waiting.remove(candidate := ready[0])
-            if not self._is_hopeless(candidate) and (size := self._size_of(candidate)):
+        """Until the next must wait for the scout. A family that was dropped gets no second model."""
+        while self.waiting and not (self.is_scouting and self.waiting[0].needs_rounds):
+            candidate = self.waiting.pop(0)
+            kin = [run for name, run in self.runs.items() if self.pace.family_of(name) == candidate.family]
+            if (not kin or any(run.finished for run in kin)) and (size := self._size_of(candidate)):
                 yield self._started(candidate.name, candidate.family, size)
-
-    def _is_ready(self, candidate: Candidate) -> bool:
-        if candidate.share > 0.3 and candidate is not self.waiting[0]:
-            return False  # it would take the time of those before it
-        return candidate.follows in self.runs or candidate.follows not in self.space.config.models
-
-    def _is_hopeless(self, candidate: Candidate) -> bool:
-        """The second of a family, where the first was dropped."""
-        first = self.runs.get(candidate.follows) if candidate.follows != SCOUT else None
-        return first is not None and not first.finished
 
     def _size_of(self, candidate: Candidate) -> Size | None:
         sizes = candidate.sizes()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.data import Data
-from toolkit.features.categories import MOST_LEVELS
+from toolkit.features.categories import MOST_LEVELS, Evidence
 from toolkit.features.clock import Clock
 from toolkit.features.history import series_columns
 from toolkit.features.keys import Hashes
@@ -15,7 +15,7 @@ from toolkit.features.kinds import Kinds
 from toolkit.features.step import thinned
 from toolkit.metrics.metric import Metric
 
-DATE_COLUMNS, MANY_LEVELS, SKEWED = 10, 100, 1.5
+DATE_COLUMNS, MANY_LEVELS, LONG_TEXT, SKEWED = 10, 100, 50, 1.5
 LATEST_ROWS, LATEST_TIMES = 60_000, 8
 
 
@@ -28,7 +28,7 @@ class Shape:
     levels: int
     """How many more one-hot categories would make."""
     codes: int
-    """Columns of words or whole numbers whose many values repeat, as ids of other things do."""
+    """Categories of many levels, such as the ids of other things."""
     characters: float
     """Of free text, in a row."""
     outputs: int
@@ -48,14 +48,14 @@ class Shape:
     def of(cls, train: Data, test: Data, metric: Metric) -> Self:
         kinds, rows = Kinds.of(train.rows), thinned(train, 2000).rows
         few = [kinds.levels[name] for name in kinds.categories if kinds.levels[name] <= MOST_LEVELS]
-        many = [name for name in kinds.categories + kinds.discrete if MANY_LEVELS < kinds.levels[name] < kinds.rows / 2]
+        coded = kinds.categories + Evidence(train, kinds).codes()
         series, is_panel = ([], False) if train.time is None else _series(train.rows, train.time)
         return cls(
             rows=len(train),
             test_rows=len(test),
             columns=rows.shape[1] + DATE_COLUMNS * len(kinds.dates) + len(kinds.categories),
             levels=sum(few),
-            codes=sum(rows[name].dtype.kind != "f" for name in many),
+            codes=sum(MANY_LEVELS < kinds.levels[name] < kinds.rows / 2 for name in coded),
             characters=float(sum(rows[name].astype("str").str.len().sum() / len(rows) for name in kinds.texts)),
             outputs=1 if len(train.task.classes) == 2 else len(train.task.columns),
             kind=train.task.kind,
@@ -73,6 +73,15 @@ class Shape:
     @property
     def is_mostly_codes(self) -> bool:
         return self.codes >= max(2, self.columns / 4)
+
+    @property
+    def is_mostly_text(self) -> bool:
+        return self.characters >= LONG_TEXT
+
+    @property
+    def has_many_outputs(self) -> bool:
+        """So many that a booster for each is slow, beside a model that learns them all at once."""
+        return self.outputs > (12 if self.kind == "classification" else 5)
 
     @property
     def is_series(self) -> bool:

@@ -18,6 +18,8 @@ class LightGBM(Booster):
     leaves: PositiveInt = 31
     leaf_rows: PositiveInt = 20
     extra_trees: bool = False
+    one_hot: PositiveInt = 4
+    """A category of up to this many levels is split one level at a time."""
 
     space: ClassVar = {
         **SHARED_SPACE,
@@ -51,6 +53,7 @@ class LightGBM(Booster):
             "lambda_l2": self.l2,
             "max_bin": self.bins,
             "extra_trees": self.extra_trees,
+            "max_cat_to_onehot": self.one_hot,
             "seed": self.seed,
             "device_type": "cuda" if self.device == "cuda" or (self.on_cuda and _built_for_cuda()) else "cpu",
             "num_threads": cores(),
