@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pipelines.presets import config_path
 from toolkit.errors import InputError
 from toolkit.reading.download import Download
 from toolkit.reading.tables import read_table
+from toolkit.settings import at
 from toolkit.submissions import check_submission
 
 
@@ -30,4 +32,7 @@ def check(
     with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
         download = Download.open(data or Path("data", competition), Path(scratch))
         rules = assembly.competition.settled(download, assembly.metric if assembly.config.metric else None)
-        return rules.check(Path(file), download, rules.task(download))
+        task = rules.task(download)
+        is_guess = rules is not assembly.competition and not assembly.config.metric
+        with at("With no --metric, the sample suggests the rules") if is_guess else nullcontext():
+            return rules.check(Path(file), download, task)

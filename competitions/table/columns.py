@@ -1,7 +1,7 @@
 """A column's type, decided once from all its cells in every file, and its cells as that type."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import cast
 
 import pyarrow as pa
@@ -28,19 +28,22 @@ def type_of(name: str, parts: Sequence[pa.ChunkedArray]) -> tuple[ColumnType, li
         return "date" if _are_compact_dates(filled) else "integer" if is_whole else "number", []
     if all(pa.types.is_timestamp(part.type) for part in filled):
         return "date", []
-    distinct = _distinct(filled)
-    if (strays := _strays(distinct, None)) is not None and not _are_levels(distinct, strays):
+    each = [as_text(pc.unique(part)) for part in filled]
+    distinct = _merged(each)
+    # Each file has its own way with commas, and so is asked apart.
+    strays = _strays(distinct, lambda count: _merged([non_numbers(cells[:count]) for cells in each]))
+    if strays is not None and not _are_levels(distinct, strays):
         return type_of(name, [_as_numbers(name, _without(part, strays)) for part in parts])[0], strays
     # Beside dates in one file, plain numbers in the other are a spreadsheet's work, which reading them will name.
-    worded = [part for part in filled if not is_number(part)]
-    if dated := _date_type(name, distinct if len(worded) == len(filled) else _distinct(worded)):
+    worded = [cells for cells, part in zip(each, filled, strict=True) if not is_number(part)]
+    if dated := _date_type(name, distinct if len(worded) == len(each) else _merged(worded)):
         return dated
     rows = sum(map(len, parts))
     return "category" if rows >= CATEGORY_ROWS and len(distinct) <= CATEGORY_SHARE * rows else "text", []
 
 
-def _distinct(parts: Sequence[pa.ChunkedArray]) -> pa.Array:
-    return pc.unique(pa.concat_arrays([as_text(pc.unique(part)) for part in parts])).drop_null()
+def _merged(parts: Sequence[pa.Array]) -> pa.Array:
+    return pc.unique(pa.concat_arrays(parts)).drop_null()
 
 
 def _are_levels(distinct: pa.Array, strays: list[str]) -> bool:
@@ -57,21 +60,25 @@ def _are_compact_dates(parts: Sequence[pa.ChunkedArray]) -> bool:
     return are_within and not any(len(non_dates(pc.unique(part), "date")) for part in parts)
 
 
-def _strays(distinct: pa.Array, order: Order | None) -> list[str] | None:
-    """The few cells that are not numbers or, given an order, dates. None if the column is not of that type."""
+def _strays(distinct: pa.Array, among_first: Callable[[int], pa.Array]) -> list[str] | None:
+    """The few cells that are not of some type. None if there are more, and so the column is not of it."""
     most = MOST_STRAYS if len(distinct) > FEWEST_VALUES_BESIDE_STRAYS else 0
-    for cells in (distinct[:GLANCE], distinct):
-        if len(strays := non_dates(cells, order) if order else non_numbers(cells)) > most:
+    for count in (GLANCE, len(distinct) + 1):
+        if len(strays := among_first(count)) > most:
             return None
     return sorted(strays.to_pylist())
+
+
+def _stray_dates(distinct: pa.Array, order: Order) -> list[str] | None:
+    return _strays(distinct, lambda count: non_dates(distinct[:count], order))
 
 
 def _date_type(name: str, distinct: pa.Array) -> tuple[ColumnType, list[str]] | None:
     if pc.sum(pc.match_substring_regex(distinct[:GLANCE], r"\d\d")).as_py() < min(len(distinct), GLANCE) / 4:
         return None
-    if (strays := _strays(distinct, "date")) == []:
+    if (strays := _stray_dates(distinct, "date")) == []:
         return "date", []
-    day_first, month_first = _strays(distinct, "day first"), _strays(distinct, "month first")
+    day_first, month_first = _stray_dates(distinct, "day first"), _stray_dates(distinct, "month first")
     if day_first == month_first == strays:
         return None if strays is None else ("date", strays)
     if day_first == [] != month_first or month_first is None:

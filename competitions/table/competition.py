@@ -41,10 +41,9 @@ class Table(Description):
         table = self._whole(download)
         data = rows_to_predict(table, download, task)
         if not table.sample_file:
-            table._ids(download)
-        release(
-            download, table.test_file, *(file for join in table.joins or [] for file in (join.file, join.test_file))
-        )
+            table._ids(download)  # while the file is held
+        sides = [file for join in table.joins or [] for file in (join.file, join.test_file)]
+        release(download, table.test_file, *sides)
         return data
 
     def demo(self, folder: Path) -> None:
@@ -59,8 +58,10 @@ class Table(Description):
         table = self._whole(download)
         if table.sample_file:
             return sample_sheet(download, table.sample_file).to_pandas()
-        by_class = table.submit == "probabilities" and len(task.classes) > 2
-        names = task.columns if by_class else ["labels"] if table.submit == "top" and not task.classes else task.targets
+        by_class = table.submit == "probabilities" and len(task.classes) != 2
+        names = (
+            task.columns if by_class else ["labels"] if table.submit == "top" and table.targets[1:] else table.targets
+        )
         ids = table._ids(download)
         return pd.concat([ids, pd.DataFrame("", ids.index, names)], axis=1)
 

@@ -9,6 +9,7 @@ from competitions.base import Competition
 from toolkit.reading.dates import Order
 
 ColumnType = Literal["number", "integer", "text", "category", Order]
+Kind = Literal["classification", "multilabel", "regression"]
 Submit = Literal["numbers", "labels", "probabilities", "top"]
 
 
@@ -60,7 +61,7 @@ class Description(Competition):
     time: Role | None = None
     weight: Name = ""
 
-    kind: Literal["classification", "multilabel", "regression"] | None = None
+    kind: Kind | None = None
     submit: Submit | None = None
     top: PositiveInt = 3
     """How many labels an answer lists, for `submit: top`."""
@@ -85,6 +86,16 @@ class Description(Competition):
     @property
     def targets(self) -> list[str]:
         return self.target or []
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether the target's own spelling matters, as that of classes and grades does."""
+        return self.kind == "classification" or (self.kind, self.submit) == ("regression", "labels")
+
+    @property
+    def lists_labels(self) -> bool:
+        """Whether one column holds each row's labels, with spaces between."""
+        return self.kind == "multilabel" and len(self.targets) == 1
 
     @property
     def features(self) -> dict[str, ColumnType]:

@@ -9,11 +9,13 @@ from typing import TypeVar
 from competitions.table.description import Description
 from toolkit.errors import InputError, listing
 from toolkit.reading.download import Download
+from toolkit.reading.sources import names_in
 from toolkit.reading.tables import read_header
+from toolkit.settings import at
 
 D = TypeVar("D", bound=Description)
 
-DEPTH = 2
+DEPTH, MOST_ZIPPED_TABLES = 2, 30
 FORMATS = ("parquet", "pq", "csv", "tsv", "tab", "psv", "txt", "")
 """Of one table saved in several formats, the first is read."""
 ENDING = re.compile(rf"(?:\.({'|'.join(FORMATS[:-1])}))?(\.gz|\.bz2|\.zst|\.zip)?$", re.IGNORECASE)
@@ -41,8 +43,19 @@ def tables_in(download: Download) -> list[str]:
         files = [path.relative_to(download.root) for path in download.files(DEPTH) if stem(path.name) != path.name]
         files.sort(key=_preference, reverse=True)
         chosen = {(file.parent, stem(file.name).casefold()): file.as_posix() for file in files}
-        download.held[key] = sorted(chosen.values())
+        loose = {stem(file).casefold() for file in chosen.values()}
+        download.held[key] = sorted(table for file in chosen.values() for table in _within(download, file, loose))
     return download.held[key]
+
+
+def _within(download: Download, file: str, loose: set[str]) -> list[str]:
+    """A zip of several tables stands for each that has not been unpacked beside it."""
+    with at(file):
+        names = names_in(download.root / file) if file.lower().endswith(".zip") else []
+    tables = [name for name in names if re.search(r"(?i)^(?!__MACOSX).*\.(csv|tsv|parquet)$", name)]
+    if not 1 < len(tables) <= MOST_ZIPPED_TABLES:
+        return [file]
+    return [f"{file}/{name}" for name in tables if stem(name).casefold() not in loose - {stem(file).casefold()}]
 
 
 def _preference(file: Path) -> tuple[int, str]:
@@ -52,9 +65,9 @@ def _preference(file: Path) -> tuple[int, str]:
 
 def path_of(download: Download, file: str | None) -> Path:
     """A hidden test set may come in another packing or letter case."""
-    if file and (path := download.root / file).is_file():
-        return path
     tables = tables_in(download)
+    if file and (file in tables or (download.root / file).is_file()):
+        return download.root / file
     if len(same := [table for table in tables if stem(table).casefold() == stem(file or "").casefold()]) == 1:
         return download.root / same[0]
     raise InputError(f"{download.name} has no {file}; it holds {listing(tables, 8) or 'no table'}. Add that file.")
@@ -100,7 +113,7 @@ def is_prose(file: str) -> bool:
 
 
 def is_submission(file: str) -> bool:
-    return any("submi" in word for word in words(file)) or set(words(file)) - {"sub", "solution"} == {"sample"}
+    return any("submi" in word for word in words(file)) or set(words(file)) - {"sub", "solution", "entry"} == {"sample"}
 
 
 def holds_test_answers(file: str) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -42,9 +41,8 @@ def _bare(names: Sequence[str]) -> list[str]:
 
 
 def _common_start(names: Sequence[str]) -> str:
-    return "".join(
-        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    )
+    first, last = min(names), max(names)
+    return next((first[:end] for end in range(len(first)) if first[end] != last[end]), first)
 
 
 @dataclass(frozen=True)
@@ -61,10 +59,8 @@ class Form:
         """Under the sample's column names."""
         check_values(prediction)  # or a gap would pass for the first label
         names, task, submit = self.answer_names, self.task, self.table.submit
-        if submit == "top":
-            order = np.argsort(-prediction.to_numpy(), axis=1, kind="stable")[:, : self.table.top]
-            lists = [" ".join(labels) for labels in np.array(task.columns, object)[order].tolist()]
-            prediction = pd.DataFrame({names[0]: lists}, prediction.index)
+        if self._lists:
+            prediction = pd.DataFrame({names[0]: self._listed(prediction.to_numpy())}, prediction.index)
         elif submit == "labels":
             prediction = pd.DataFrame(self._labels(prediction), prediction.index, task.targets)
         elif len(task.classes) == 2 and len(names) == 1:
@@ -79,6 +75,18 @@ class Form:
         labels = self.table.grades or (self.task.columns if self.task.classes else ["0", "1"])
         shown = self.sample[self.answer_names[0]].iloc[0]
         return [shown.replace(shown.strip(), label) for label in labels] if shown.strip() in labels else labels
+
+    @property
+    def _lists(self) -> bool:
+        """Whether an answer is several labels in one cell."""
+        in_one_cell = self.table.submit == "labels" and len(self.answer_names) == 1
+        return self.table.submit == "top" or (self.table.lists_labels and in_one_cell)
+
+    def _listed(self, values: np.ndarray) -> list[str]:
+        is_top = self.table.submit == "top"
+        chosen = np.argsort(-values, axis=1, kind="stable")[:, : self.table.top] if is_top else values > 0.5
+        labels = np.array(self.task.columns, object)
+        return [" ".join(labels[row]) for row in chosen]
 
     def _labels(self, prediction: Prediction) -> np.ndarray:
         values = prediction.to_numpy()
@@ -115,10 +123,10 @@ class Form:
 
     def check(self, path: Path) -> int:
         submit, keys, labels = self.table.submit, self.table.sample_id, self.labels
-        if submit == "top":
+        if self._lists:
             cells = read_submission(path, list(self.sample.columns))[self.answer_names[0]]
             if strangers := set(cells.str.split().explode().dropna()) - set(self.task.columns):
                 raise InputError(f"{path.name}: {listing(sorted(strangers))} are not among the labels.")
-            return check_submission(path, self.sample, set(cells) - {""} or labels, keys=keys)
+            return check_submission(path, self.sample, set(cells), keys=keys)
         bounds = (0, 1) if submit == "probabilities" else (-np.inf, np.inf)
         return check_submission(path, self.sample, labels if submit == "labels" else (), bounds, keys)

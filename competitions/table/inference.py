@@ -19,6 +19,7 @@ from toolkit.metrics.metric import Metric
 from toolkit.reading.download import Download
 from toolkit.reading.layout import spelt_as
 from toolkit.reading.room import check_room
+from toolkit.settings import at
 
 MOST_LIKELY_TARGETS = 5
 
@@ -37,12 +38,14 @@ def described(table: D, download: Download, metric: Metric | None) -> D:
     sample = _to_fill(table, download)
     table = with_target(table, train, _spare(table, train, test), sample.column_names if sample else [])
     table = with_kind(table, train, sample, metric)
-    if table.kind == "classification" or (table.kind, table.submit) == ("regression", "labels"):
+    if table.is_spelt:
         train = labelled(table, download, spellings, table.targets)
     table = with_labels(table, train, sample, metric)
     sides = Sides(table, download, train, test)
     sides.join_all()
-    return with_split(with_features(table, sides), sides.train, sides.test)
+    table = with_features(table, sides)
+    with at(f"{table.train_file} or {table.test_file}"):
+        return with_split(table, sides.train, sides.test)
 
 
 def _to_fill(table: Description, download: Download) -> pa.Table | None:

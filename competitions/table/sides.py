@@ -19,8 +19,6 @@ from toolkit.reading.dates import ORDERS
 from toolkit.reading.download import Download
 from toolkit.reading.layout import plain
 from toolkit.reading.room import footprint, memory
-from toolkit.reading.sources import start_of
-from toolkit.settings import at
 
 MOST_KEYS, MOST_KEY_CHOICES = 4, 8
 MOST_JUDGED_ROWS, MOST_MEMORY = 50_000, 0.5
@@ -43,8 +41,8 @@ class Sides:
 
     def join_all(self) -> None:
         waiting = self._candidates()
-        for join in self.table.joins or []:
-            self._add(join)
+        for given in self.table.joins or []:
+            self._add(given)
         while self.table.joins is None and (join := self._next(waiting)):
             self._add(join)
             del waiting[join.file]
@@ -76,12 +74,10 @@ class Sides:
         return {file: twins.get(file, "") for file in others if file not in (*twins.values(), *self.unused)}
 
     def _header(self, file: str, spellings: list[str]) -> list[str]:
-        """Of prose or an archive of pictures, none. A damaged zip is an error, though."""
+        """Of prose or an archive of pictures, none."""
         try:
             return header(self.download, file, spellings)
         except InputError:
-            with at(file):
-                start_of(self.download.root / file)
             return []
 
     def _may_hold_answers(self, file: str) -> bool:
@@ -118,7 +114,9 @@ class Sides:
         train, test = _thinned(self.train, shared), _thinned(self.test, shared)
         lines = matched(train, self.download, join, False, self.dates)[1]
         test_lines = matched(test, self.download, join, True, self.dates)[1]
-        if test_lines.max() < 0 or np.mean(test_lines >= 0) < LEAST_TEST_COVER * np.mean(lines >= 0):
+        if lines.max() < 0:
+            return None
+        if np.mean(test_lines >= 0) < LEAST_TEST_COVER * np.mean(lines >= 0):
             self.unused[file] = "lacks the test rows"
             return None
         others = {} if join.summarise else {name: key for name, key in shared.items() if name not in join.keys}

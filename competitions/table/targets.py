@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from competitions.table.description import Description, Submit
+from competitions.table.description import Description, Kind, Submit
 from competitions.table.files import D
 from competitions.table.form import columns_for
 from competitions.table.truth import distinct_labels, numbers_or_none
@@ -62,53 +62,42 @@ def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric
         raise InputError(
             f"A {table.kind} task cannot be submitted as {table.submit}. Check --metric, data.kind and data.submit."
         )
-    if metric and metric.name.lower().startswith("map@"):
-        table = replace(table, top=int(metric.name[len("map@") :]))
-    return table
+    return replace(table, top=_top(metric) or table.top)
 
 
 def with_labels(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:
     """Settles `grades` and `positive`, from targets that are spelt as they were typed."""
-    if table.kind == "regression" and table.submit == "labels":
-        if (
-            table.targets[1:]
-            or numbers_or_none(pa.chunked_array([grades := distinct_labels(train[table.targets[0]])])) is None
-        ):
-            raise InputError(
-                "A regression is submitted as labels only for one target of numbers. Mend data.submit or data.kind."
-            )
-        return replace(table, grades=grades)
-    table = replace(table, grades=[])
-    if table.kind != "classification" or len(labels := distinct_labels(train[table.targets[0]])) != 2:
-        return table
+    labels = distinct_labels(train[table.targets[0]]) if table.is_spelt else []
+    if table.kind == "regression" and table.is_spelt:
+        if table.targets[1:] or numbers_or_none(train[table.targets[0]]) is None:
+            raise InputError("Only one target, of numbers, can be grades. Mend data.submit or data.kind.")
+        return replace(table, grades=labels, positive="")
+    positive = _settled_positive(table, labels, sample, metric) if len(labels) == 2 else ""
+    return replace(table, grades=[], positive=positive)
+
+
+def _settled_positive(table: Description, labels: list[str], sample: pa.Table | None, metric: Metric | None) -> str:
+    answers = sample.column_names if sample else table.targets
     if table.positive:
-        (positive,) = spelt_as([table.positive], labels)
-        if positive not in labels:
+        if (positive := spelt_as([table.positive], labels)[0]) not in labels:
             raise InputError(f"data.positive: {unknown('class', table.positive, labels)}")
-        return replace(table, positive=positive)
-    names = [*(sample.column_names if sample else []), *table.targets]
-    is_lone_chance = table.submit == "probabilities" and (sample is None or sample.num_columns == 1)
-    if (
-        not (positive := _positive(labels, names))
-        and metric
-        and (is_lone_chance or metric.name in ("f1", "average_precision"))
-    ):
-        raise InputError(
-            f"Cannot tell which of {listing(labels)} is the positive class. Name it with --set data.positive=LABEL."
-        )
-    return replace(table, positive=positive)
+        return positive
+    is_lone_chance = table.submit == "probabilities" and len(answers) == 1
+    matters = metric and (is_lone_chance or metric.name in ("f1", "average_precision"))
+    if not (positive := _positive(labels, [*answers, *table.targets])) and matters:
+        raise InputError(f"Cannot tell which of {listing(labels)} is positive. Name it with --set data.positive=LABEL.")
+    return positive
 
 
-def _kind(table: Description, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> str:
+def _kind(table: Description, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> Kind:
     kinds = metric.kinds if metric else ()
     if kinds == ("regression",) or table.submit == "numbers":
         return "regression"
     columns = [numbers_or_none(train[name]) for name in table.targets]
     if len(columns) > 1:
-        are_flags = all(
-            cells is not None and set(pc.unique(cells).drop_null().to_pylist()) <= {0, 1} for cells in columns
-        )
-        return "multilabel" if are_flags or kinds else "regression"
+        return "multilabel" if kinds or all(map(_are_flags, columns)) else "regression"
+    if columns[0] is None and (kinds == ("multilabel",) or _top(metric)) and _has_spaces(train[table.targets[0]]):
+        return "multilabel"
     if columns[0] is None or (sample is not None and sample.num_columns > 1):
         return "classification"
     values = pc.unique(columns[0]).drop_null().to_numpy()
@@ -119,8 +108,21 @@ def _kind(table: Description, train: pa.Table, sample: pa.Table | None, metric: 
     return "classification" if kinds or is_few else "regression"
 
 
+def _are_flags(cells: pa.ChunkedArray | None) -> bool:
+    return cells is not None and set(pc.unique(cells).drop_null().to_pylist()) <= {0, 1}
+
+
+def _has_spaces(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(cells, " ")).as_py())
+
+
+def _top(metric: Metric | None) -> int:
+    """The k of `map@k`, or 0."""
+    return int(metric.name[len("map@") :]) if metric and metric.name.lower().startswith("map@") else 0
+
+
 def _submit(table: Description, labels: list[str], sample: pa.Table | None, metric: Metric | None) -> Submit:
-    if metric and metric.name.lower().startswith("map@"):
+    if _top(metric):
         return "top"
     if labels and sample is not None and sample.num_columns > 1:
         return "probabilities"
@@ -146,9 +148,6 @@ def _positive(labels: list[str], names: Sequence[str]) -> str:
             return label
         if (DENYING.search(other) and not DENYING.search(own)) or other in (f"un{own}", f"dis{own}", f"non{own}"):
             return label
-    named = [
-        label
-        for label, word in zip(labels, words, strict=True)
-        if any(f" {word} " in f" {plain(name)} " for name in names)
-    ]
+    said = f" {plain(' '.join(names))} "
+    named = [label for label in labels if f" {plain(label)} " in said]
     return named[0] if len(named) == 1 else ""

@@ -50,6 +50,9 @@ def truth_of(table: Description, train: pa.Table) -> pd.DataFrame:
         labels = labels_of(train[table.targets[0]])
         numbers = whole_numbers(labels)
         return pa.table({table.targets[0]: labels if numbers is None else numbers}).to_pandas()
+    if table.lists_labels:
+        lists = as_text(train[table.targets[0]]).to_pandas().str.replace(r"\s+", " ", regex=True)
+        return lists.str.get_dummies(" ", np.float32).where(lists.notna())
     truth = pa.table({name: _numbers(name, train[name]) for name in table.targets}).to_pandas()
     values = truth.to_numpy()
     wrong = np.isinf(values) if table.kind == "regression" else ~(np.isin(values, (0, 1)) | np.isnan(values))

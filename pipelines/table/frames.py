@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
@@ -50,18 +51,23 @@ def fit_table(
         with atomically(folder / f"{name}.parquet") as partial:
             parquet.write_table(pa.table({column: _cells(values) for column, values in rows.items()}), partial)
     index_names = [name for name in test_rows if name in test.index.names and name not in test.columns]
-    roles = {
-        "target": target,
-        "id": id or (index_names if index_names and test.index.is_unique else None),
-        "group": group,
-        "time": time,
-    }
-    given: dict[str, Any] = {f"data.{role}": names for role, names in roles.items() if names is not None}
-    categories = train_rows.select_dtypes("category").columns.drop([group, time], errors="ignore")
-    given |= {"metric": metric, "data.columns": dict.fromkeys(categories, "category"), **(settings or {})}
+    key = id or (index_names if index_names and test.index.is_unique else None)
+    given = {"metric": metric, **_roles(train_rows, target=target, id=key, group=group, time=time), **(settings or {})}
     summary = run("table", folder, out, budget=budget, preset=preset, settings=given, quiet=quiet, started=started)
     submission = _submission(summary, train_rows, test_rows).drop(columns=index_names, errors="ignore")
     return Result(submission.set_axis(test.index), summary)
+
+
+def _roles(train: pd.DataFrame, **roles: Any) -> dict[str, Any]:
+    """As settings, with the other columns that the frame declares to be categories."""
+    given = {role: names for role, names in roles.items() if names is not None}
+    if wrong := [role for role, names in given.items() if not isinstance(names, str | int | list | tuple)]:
+        raise InputError(f"{wrong[0]} takes column names, not values. Add those to the frame, and name their column.")
+    named = [name for names in given.values() for name in np.atleast_1d(names).astype(str)]
+    categories = train.select_dtypes("category").columns.drop(named, errors="ignore")
+    return {
+        f"data.{name}": value for name, value in (given | {"columns": dict.fromkeys(categories, "category")}).items()
+    }
 
 
 def _flat(name: str, frame: pd.DataFrame) -> pd.DataFrame:
@@ -92,9 +98,9 @@ def _submission(summary: Summary, train: pd.DataFrame, test: pd.DataFrame) -> pd
     """Ids and labels come back as the frames have them, and not as the file's text."""
     path = Path(summary.files[0])
     table = create(Table, read_yaml(path.with_name("recipe.yaml"))["data"])
-    are_words = table.submit == "top" or (table.submit, table.kind) == ("labels", "classification")
-    frame = read_table(path, text=table.targets if are_words and table.kind == "classification" else ())
-    if are_words and table.submit == "labels":
+    are_classes = (table.submit, table.kind) == ("labels", "classification")
+    frame = read_table(path, text=table.targets if are_classes else ())
+    if are_classes:
         labels = _column(train, table.targets[0]).dropna().drop_duplicates()
         spellings = as_text(as_plain_type("", pa.chunked_array([_cells(labels)]))).to_pylist()
         frame[table.targets[0]] = frame[table.targets[0]].map(dict(zip(spellings, labels, strict=True)))

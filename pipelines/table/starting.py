@@ -18,8 +18,9 @@ from pipelines.table.settling import described
 from pipelines.workspace import open_workspace
 from toolkit.errors import InputError, listing
 from toolkit.reading.dates import ORDERS
+from toolkit.settings import create
 
-COMMENT_COLUMN, NAMES_SHOWN = 44, 6
+COMMENT_COLUMN, NAMES_SHOWN = 36, 6
 
 
 def init(
@@ -30,31 +31,28 @@ def init(
     paths = [config, config.with_suffix(".py")] if python else [config]
     if taken := [path for path in paths if path.exists() or path.is_symlink()]:
         raise InputError(f"{taken[0]} exists already. Choose another name, or move that file away.")
-    with (
-        tempfile.TemporaryDirectory(prefix="compkit-") as out,
-        open_workspace("table", data, out, None, settings or {}) as space,
-    ):
-        given, table, metric = space.assembly.competition, described(space), space.config.metric
-        table.check_download(space.download, table.test(space.download, table.task(space.download)))
-    assert isinstance(given, Table)
-    lines = [
-        f"# Run with: {_printable(shlex.join(['compkit', 'run', config.name, '--data', str(data)]))}",
-        "competition: table",
-        _line(
-            "metric",
-            metric and (metric.model_dump() if metric.settings else metric.use),
-            "such as auc, logloss, f1, rmse or mae",
-        ),
-        *_data_lines(table, given),
-        *_own_lines(config.with_suffix(".py").name if python else ""),
-    ]
+    if others := [key for key in settings or {} if key.partition(".")[0] not in ("data", "metric")]:
+        raise InputError(f"init takes only the settings under data. Add {others[0]} to the config that it writes.")
+    command = shlex.join(["compkit", "run", config.name, "--data", str(data)])
+    lines = [f"# Run with: {_printable(command)}", *_inferred(data, settings or {}), *_own_lines(paths[1:])]
+    texts = "\n".join(lines) + "\n", Path(__file__).with_name("example.py").read_text(encoding="utf-8")
     config.parent.mkdir(parents=True, exist_ok=True)
-    for path, text in zip(
-        paths, ["\n".join(lines) + "\n", Path(__file__).with_name("example.py").read_text()], strict=False
-    ):
+    for path, text in zip(paths, texts, strict=False):
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     return paths
+
+
+def _inferred(data: str | Path, settings: Mapping[str, Any]) -> list[str]:
+    """The rows are read too, so that what a run would refuse shows now."""
+    with (
+        tempfile.TemporaryDirectory(prefix="compkit-") as out,
+        open_workspace("table", data, out, None, settings) as space,
+    ):
+        table, given, choice = described(space), create(Table, space.config.data), space.config.metric
+        table.check_download(space.download, table.test(space.download, table.task(space.download)))
+    metric = choice and (choice.model_dump() if choice.settings else choice.use)
+    return ["competition: table", _line("metric", metric, "such as auc, f1, rmse or mae"), *_data_lines(table, given)]
 
 
 def _data_lines(table: Table, given: Table) -> list[str]:
@@ -74,9 +72,7 @@ def _data_lines(table: Table, given: Table) -> list[str]:
         _line(f"  {'' if given.submit else '# '}submit", table.submit, "numbers, labels, probabilities or top"),
         *(_line(f"  {name}", value) for name, value in others.items()),
         _line("  drop", table.drop, "columns to leave out"),
-        _line(
-            "  columns", dates | given.columns, "types: number, integer, text, category, date, day first, month first"
-        ),
+        _line("  columns", dates | given.columns, "number, integer, text, category, date, day first or month first"),
         *_inferred_types(table),
         _line("  joins", None if table.joins else [], "side tables"),
         *(f"    - {_flow(_brief(join))}" for join in table.joins or []),
@@ -90,18 +86,16 @@ def _inferred_types(table: Table) -> list[str]:
     return [f"  #   read as {kind}: {listing(names[kind], NAMES_SHOWN)}" for kind in kinds]
 
 
-def _own_lines(code: str) -> list[str]:
-    metric = {"use": f"{code}:my_metric", "greater_is_better": False}
+def _own_lines(code: list[Path]) -> list[str]:
+    steps = [f"{file.name}:MyFeatures" for file in code]
+    models = {"mine": {"use": f"{code[0].name}:MyModel", "features": "own"}} if code else {}
+    metrics = [{"use": f"{file.name}:my_metric", "greater_is_better": False} for file in code]
     return [
         "",
         "features:",
-        _line("  own", [f"{code}:MyFeatures"] if code else [], "steps that run before the automatic features"),
-        _line(
-            "models",
-            {"mine": {"use": f"{code}:MyModel", "features": "own"}} if code else {},
-            "these join the portfolio",
-        ),
-        *[f"# To score by your own metric, write `metric: {_flow(metric)}` above."] * bool(code),
+        _line("  own", steps, "steps that run before the automatic features"),
+        _line("models", models, "these join the portfolio"),
+        *(f"# To score by your own metric, write `metric: {_flow(metric)}` above." for metric in metrics),
     ]
 
 

@@ -133,6 +133,16 @@ def test_parquet_and_files_zipped_within_a_zip_within_a_folder(load, tmp_path):
     assert found.written([0.2, 0.7]) == "id,y\n1e5,True\n007,False\n"
 
 
+def test_a_zip_of_several_tables_beside_other_files(load, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "tables.zip", "w") as archive:
+        for name, text in {"train.csv": TRAIN, "test.csv": TEST, "colours.csv": "colour,warmth\nred,9\n"}.items():
+            archive.writestr(f"v2/{name}", text)
+    files = {"tables.zip": path.read_bytes(), "sample_submission.csv": SAMPLE}
+    assert load(files).test.rows["warmth"].fillna(0).tolist() == [9, 0]
+    unpacked = load(files | USUAL).table
+    assert (unpacked.train_file, unpacked.unused, len(unpacked.joins)) == ("train.csv", {}, 1)
+
+
 @pytest.mark.parametrize("name", ["whole.zip", "train.csv.zip", "shops.csv.zip"])
 def test_a_half_copied_or_climbing_zip_within_a_folder_is_refused(load, tmp_path, name):
     others = {} if name == "whole.zip" else {file: text for file, text in USUAL.items() if file + ".zip" != name}
@@ -206,6 +216,8 @@ THREE = [[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]
         (with_labels(["a", "b", "d"], "a,b,c,d", "0,0,0,0"), "logloss", THREE, ["0.2,0.3,0,0.5", "0.6,0.3,0,0.1"]),
         (with_labels(["cat", "dog"], "dog,cat", "0,0"), "logloss", [0.75, 0.5], ["0.75,0.25", "0.5,0.5"]),
         (with_labels(["a", "b", "c"]), "map@2", THREE, ["c b", "a b"]),
+        (with_labels(["a b", "c", "b  c", None]), "map@2", THREE, ["c b", "a b"]),
+        (with_labels(["a b", "c"]), "f1_samples", [[0.9, 0.1, 0.8], [0, 0, 0]], ["a c", ""]),
         (with_labels(["a", "b", "c"]), None, THREE, ["c", "a"]),
     ],
 )
@@ -261,6 +273,7 @@ def with_column(train, test):
         (["True", "FALSE"], ["1", "false"], [1, 0]),
         (["1", "2"], ["1.5", "N/A"], [1.5, None]),
         (["1", "2"], ["$1,234.50", "-$2", "\uff13"], [1234.5, -2, 3]),
+        (["1 234,5", "2,25"], ["1.5", "2.25"], [1.5, 2.25]),
         (["1%", "2%"], ["1\xa0234,5 %", "3%"], [1234.5, 3]),
         (list(map(str, range(30))), ["T", "4"], [None, 4]),
         (list(map(str, range(30))), [">30", "4"], [">30", "4"]),

@@ -61,7 +61,8 @@ class Download:
 
     def files(self, depth: int) -> list[Path]:
         """The files at the top and in folders, down to this many levels."""
-        level, found = [self.root], []
+        level = [self.root]
+        found: list[Path] = []
         for _ in range(depth + 1):
             entries = [entry for folder in level for entry in _entries(folder, self.ignore)]
             found += filter(Path.is_file, entries)

@@ -22,19 +22,19 @@ PARQUET_MARK = b"PAR1"
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """Of a zip, the largest file."""
+    """A path may lead into a zip, as `data.zip/train.csv`. A zip itself stands for its largest file."""
     try:
-        if path.suffix.lower() != ".zip":
+        if not (zipped := _zip_of(path)):
             with pa.input_stream(path) as stream:
                 yield stream
         else:
-            with zipfile.ZipFile(path) as archive, archive.open(_largest(archive)) as stream:
+            with zipfile.ZipFile(zipped) as archive, archive.open(_member(archive, path.relative_to(zipped))) as stream:
                 yield stream
     except InputError:
         raise
     except BROKEN_ZIP as error:
         raise InputError(f"this is not a whole zip ({error}). Download it again.") from None
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise InputError(f"cannot be read ({error}). Check the path, or download it again.") from None
 
 
@@ -45,14 +45,25 @@ def members_of(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     return archive.infolist()
 
 
-def _largest(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    return max(members_of(archive), key=lambda member: member.file_size)
+def names_in(path: Path) -> list[str]:
+    """Of a zip's files."""
+    with opened(path), zipfile.ZipFile(path) as archive:
+        return [member.filename for member in archive.infolist() if not member.is_dir()]
+
+
+def _zip_of(path: Path) -> Path | None:
+    return next((part for part in (path, *path.parents) if part.suffix.lower() == ".zip" and part.is_file()), None)
+
+
+def _member(archive: zipfile.ZipFile, within: Path) -> zipfile.ZipInfo:
+    members = members_of(archive)
+    return archive.getinfo(within.as_posix()) if within.name else max(members, key=lambda member: member.file_size)
 
 
 def content_of(path: Path) -> pa.Buffer:
     """A plain file is mapped, not copied into memory."""
     with opened(path) as stream:
-        if path.suffix.lower() in PACKINGS:
+        if path.suffix.lower() in PACKINGS or _zip_of(path):
             return pa.py_buffer(stream.read())
         with pa.memory_map(str(path)) as mapped:
             return mapped.read_buffer()
@@ -72,9 +83,9 @@ def whole_lines(start: bytes) -> str:
 
 def unpacked_size(path: Path, start: bytes) -> int:
     """For a compressed stream, an estimate from how well its start compresses."""
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            return _largest(archive).file_size
+    if zipped := _zip_of(path):
+        with zipfile.ZipFile(zipped) as archive:
+            return _member(archive, path.relative_to(zipped)).file_size
     return int(path.stat().st_size * (len(start) / len(zlib.compress(start)) if path.suffix.lower() in PACKINGS else 1))
 
 
