@@ -1,0 +1,21 @@
+competition: indoor
+note: >-
+  Folds hold whole paths. Scaled down on a large download: at most 1,500 training paths are used.
+sample: 1500
+folds: {count: 4}
+
+models:
+  # As in the report, these two keep stale readings.
+  knn_floor_mlp: {use: per_floor, floors: knn, oldest: .inf, model: &mlp {use: mlp, hidden_layer_sizes: [100], max_iter: 100}}
+  kmeans_floor_mlp: {use: per_floor, floors: kmeans, oldest: .inf, model: *mlp}
+  # Its wish list: a sequence model, and steps from the accelerometer and gyroscope.
+  recurrent: recurrent
+  mlp_and_steps: {use: least_squares, model: {use: per_floor, oldest: .inf, model: *mlp}}
+
+claims:
+  - {what: "Floor by k-means, accuracy", model: kmeans_floor_mlp, metric: floor_accuracy, claimed: failed, gap: Scans cluster by wing more than by floor.}
+  - {what: "Floor by k-nearest neighbours, accuracy", model: knn_floor_mlp, metric: floor_accuracy, claimed: 1.0, gap: "We hold out whole paths, and a path's scans vote."}
+  - {what: "Position by a perceptron net for each floor, metres", model: knn_floor_mlp, metric: distance, claimed: 9.9, gap: "The report names no unit, also calls it MSE, and does not say that whole paths were held out. Ours is the mean distance at waypoints."}
+  - {what: "The same with steps, metres", model: mlp_and_steps, metric: distance, claimed: not tried, gap: On its wish list.}
+  - {what: "A recurrent net, metres", model: recurrent, metric: distance, claimed: not tried, gap: On its wish list.}
+  - {what: The official metric, claimed: not reached, gap: The report never mapped its predictions to the submission's timestamps.}

@@ -1,0 +1,1 @@
+"""Positions along a path, from Wi-Fi, steps and the floor map."""
