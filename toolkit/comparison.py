@@ -84,7 +84,7 @@ def compare(
     Rows alone miss that each fold's model had luck of its own, and the few folds may agree by chance.
     """
     metric, both = get_metric(metric), (folds, folds if second_folds is None else second_folds)
-    shared = np.intersect1d(*(own.validated for own in both), assume_unique=True)
+    shared = np.intersect1d(both[0].validated, both[1].validated, assume_unique=True)
     if not len(shared) or (block := blocks(rows := data.take(shared))).max() < 1:
         raise InputError("The two share too few validated rows to be compared. Run them on the same folds.")
     pair = [rows.align(data.align(prediction)) for prediction in (first, second)]

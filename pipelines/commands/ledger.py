@@ -32,7 +32,10 @@ def leaderboard(
     if csv:
         ranking.save_csv(frame, csv)
     for part in ranking.shown(frame):
-        terminal.say(part) if isinstance(part, str) else terminal.table(part)
+        if isinstance(part, str):
+            terminal.say(f"{part}\n")
+        else:
+            terminal.table(part)
 
 
 @commands.command(context_settings={"ignore_unknown_options": True})  # a negative score is no option
@@ -44,14 +47,14 @@ def public(
     """Record a run's public score, and see how CV tracks the board."""
     from pipelines import ledger
     from pipelines.console import Terminal
+    from pipelines.ledger.ranking import tracking_beside
 
     if forget == (score is not None):
         raise typer.BadParameter("Give either a score or --forget.")
     entry, terminal = ledger.record_public(run, score), Terminal()
     terminal.say(f"{entry.name} has {'no public score' if forget else f'the public score {score}'}.")
-    frame = ledger.leaderboard(entry.out.resolve()).set_index("run")
-    if len(scored := frame[frame["board"] == frame.at[entry.name, "board"]].dropna(subset=["cv", "public"])):
-        terminal.say(ledger.tracking(scored["cv"], scored["public"]))
+    if words := tracking_beside(entry):
+        terminal.say(words)
 
 
 @commands.command()

@@ -76,7 +76,7 @@ def enter(
     out.mkdir(parents=True, exist_ok=True)
     adopt(out)
     with tempfile.TemporaryDirectory(prefix=f".{kind}-", dir=out) as scratch:
-        space = replace(visit.space, out=Path(scratch), demo=visit.entry.summary.demo)
+        space = replace(visit.space, out=Path(scratch))
         summary = publish(space, solution, {}, [])
         save_predictions(space, solution)
         for name, member in members.items():

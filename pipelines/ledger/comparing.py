@@ -20,14 +20,15 @@ def compare(
     """Whether two runs, or models within runs, differ by more than noise."""
     one, other = picks([first, second])
     if not metric and one.entry.scoring != other.entry.scoring:
-        names = " and ".join(pick.entry.summary.metric for pick in (one, other))
-        raise InputError(f"{one.name} and {other.name} have different metrics, {names}. Choose one with --metric.")
+        both = " and ".join(pick.entry.summary.metric for pick in (one, other))
+        raise InputError(f"{one.name} and {other.name} have different metrics, {both}. Choose one with --metric.")
     with revisit(one.entry, data, {"metric": metric} if metric else {}) as visit:
         folds = visit.folds(one.entry), visit.folds(other.entry)
-        answers = (_answers(visit, pick, own, anew=bool(metric)) for pick, own in zip((one, other), folds, strict=True))
-        found = comparison.compare(
-            visit.train, next(answers), next(answers), visit.space.assembly.metric, *folds, names=(one.name, other.name)
-        )
+        answers = [_answers(visit, pick, own, anew=bool(metric)) for pick, own in zip((one, other), folds, strict=True)]
+    if visit.train.task.kind != "custom" and not answers[0].columns.equals(answers[1].columns):
+        raise InputError(f"{one.name} and {other.name} predict different columns. Choose runs of one kind of task.")
+    names, by = (one.name, other.name), visit.space.assembly.metric
+    found = comparison.compare(visit.train, answers[0], answers[1], by, *folds, names=names)
     return replace(found, notes=(*found.notes, *_notes(one, other)))
 
 
@@ -44,7 +45,8 @@ def _answers(visit: Visit, pick: Pick, folds: Folds, anew: bool) -> Prediction:
 
 def _notes(one: Pick, other: Pick) -> list[str]:
     changes = differences(one.entry.recipe, other.entry.recipe)
-    notes = [f"{other.entry.name} has {', '.join(changes)}."] * bool(changes and other.entry.facts["kind"] == "run")
+    are_runs = one.entry.facts["kind"] == other.entry.facts["kind"] == "run"
+    notes = [f"{other.entry.name} is as {one.entry.name}, but {', '.join(changes)}."] * bool(changes and are_runs)
     for pick in (one, other):
         if pick.entry.summary.models[pick.model].tuned if pick.model else pick.entry.summary.tuned:
             notes.append(f"{pick.name} was {TUNED_MARK}, which flatters it, and the test does not allow for that.")

@@ -4,24 +4,38 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 NO_BEARING = ("format", "workers", "tune", "claims")
-LONGEST_VALUE = 40
+EMPTY: tuple = (None, [], {})
+FEW, LONGEST_VALUE = 3, 40
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """Such as `+catboost`, `-knn` and `lightgbm.rounds=300`. Models come first."""
-    old, new = ({key: part for key, part in recipe.items() if key not in NO_BEARING} for recipe in (old, new))
-    before, after = old.pop("models", {}), new.pop("models", {})  # type: ignore[attr-defined]
-    lists = [old.pop("features", {}), new.pop("features", {})]  # type: ignore[attr-defined]
-    changes = [f"+{name}" for name in after if name not in before]
-    changes += [f"-{name}" for name in before if name not in after]
-    # A list of features that came or went did so with a model, or with a model's own setting.
-    for place, (was, now) in {"": (before, after), "features.": lists}.items():
-        changes += [line for name in now if name in was for line in _changes(was[name], now[name], f"{place}{name}")]
-    return changes + list(_changes(old, new, ""))
+    """Such as `seed=1`, `+catboost`, `-knn` and `lightgbm.rounds=300`. Many models or settings are only counted."""
+    apart = (*NO_BEARING, "models", "features")
+    was, now = ({key: part for key, part in recipe.items() if key not in apart} for recipe in (old, new))
+    before, after = old.get("models", {}), new.get("models", {})
+    added, removed = [name for name in after if name not in before], [name for name in before if name not in after]
+    return [
+        *_changes(was, now, ""),
+        # A list of features that came or went did so with a model, or with a model's own setting.
+        *_of_those_in_both(old.get("features", {}), new.get("features", {}), "features.", "lists of features"),
+        *_or_else([f"+{name}" for name in added], f"+{len(added)} models"),
+        *_or_else([f"-{name}" for name in removed], f"-{len(removed)} models"),
+        *_of_those_in_both(before, after, "", "models"),
+    ]
+
+
+def _of_those_in_both(old: Mapping[str, Any], new: Mapping[str, Any], place: str, what: str) -> list[str]:
+    each = {name: list(_changes(old[name], new[name], place + name)) for name in new if name in old}
+    changed = [_or_else(lines, f"{len(lines)} settings of {place}{name}") for name, lines in each.items() if lines]
+    return [f"{len(changed)} {what} changed"] if len(changed) > FEW else [line for lines in changed for line in lines]
+
+
+def _or_else(lines: list[str], count: str) -> list[str]:
+    return lines if len(lines) <= FEW else [count]
 
 
 def _changes(old: Any, new: Any, path: str) -> Iterator[str]:
-    if old == new:
+    if old == new or (old in EMPTY and new in EMPTY):
         return
     if isinstance(old, list) and isinstance(new, list) and _uses(old) == _uses(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))

@@ -40,9 +40,11 @@ class Entry:
     @cached_property
     def name(self) -> str:
         """Such as moa/12, for the twelfth run in runs/moa."""
-        out = self.out.resolve()
-        homes = [home for home in (RUNS.resolve(), Path.cwd()) if home in out.parents]
-        short = out.relative_to(homes[0]) if homes else out
+        short = out = self.out.resolve()
+        if Path.cwd() in out.parents:
+            short = out.relative_to(Path.cwd())
+        if RUNS.resolve() in out.parents and not entries_in(within := out.relative_to(RUNS.resolve())):
+            short = within
         return (short / str(self.number or 1)).as_posix()
 
     @cached_property

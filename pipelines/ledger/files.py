@@ -36,6 +36,8 @@ def read_by_id(
     key = str(data.ids.name or "id")
     frame = read_table(path, text=[key, *text], numbers=numbers, spellings=spellings)
     ids = pd.Index(frame.pop(key).astype("str"))
+    if ids.hasnans:
+        raise InputError(f"{path.name}: row {ids.isna().argmax() + 1} has no {key}. Fill it in, or remove the row.")
     positions = data.ids.astype("str").get_indexer(ids)
     if len(strangers := ids[positions < 0].unique()):
         raise InputError(f"{path.name}: the ids {listing(strangers)} are unknown here. Use the download's own.")
@@ -64,9 +66,7 @@ def as_prediction(frame: pd.DataFrame, data: Data, like: Prediction) -> Predicti
     if len(missing := data.ids.difference(frame.index, sort=False)):
         raise InputError(f"there is no prediction for the ids {listing(missing)}. Add them.")
     values = _chosen(_without_truth(data.align(frame), data), data.task)
-    if words := [name for name in values if not pd.api.types.is_numeric_dtype(values[name])]:
-        raise InputError(f"{listing(words)} must hold numbers only. For classes, give their probabilities.")
-    check_values(values)
+    _check_numbers(values)
     if data.task.kind != "regression":
         _check_chances(values.to_numpy(float), is_shared=len(data.task.classes) == values.shape[1])
     is_negative = len(data.task.classes) == 2 and list(values) == data.task.columns[:1]
@@ -111,6 +111,14 @@ def _chosen(frame: pd.DataFrame, task: Task) -> pd.DataFrame:
     if frame.shape[1] == 1 and (len(task.columns) == 1 or len(task.classes) == 2):
         return frame
     raise InputError(f"the columns must be {listing(task.columns)}, but are {listing(frame.columns)}. Rename them.")
+
+
+def _check_numbers(values: pd.DataFrame) -> None:
+    if len(words := values.select_dtypes(exclude=["number", "bool"]).columns):
+        cells = values[words[0]]
+        key = pd.to_numeric(cells, errors="coerce").isna().idxmax()
+        raise InputError(f"{cells.name} is {cells[key]!r} for the id {key!r}. Give numbers: probabilities for classes.")
+    check_values(values)
 
 
 def _check_chances(values: np.ndarray, is_shared: bool) -> None:

@@ -73,8 +73,7 @@ def outs_under(folder: Path, depth: int = DEPTH) -> Iterator[Path]:
 
 
 def _places(text: str) -> list[Path]:
-    """runs/ comes first, since that is how names are shown."""
-    return [RUNS / text, Path(text).expanduser()] if text and not text.startswith(".") else [Path(text)] * bool(text)
+    return [Path(text).expanduser(), RUNS / text] if text else []
 
 
 def _numbered(outs: list[Path], number: int) -> Entry:

@@ -23,10 +23,11 @@ def all_but_best(*outs: str | Path, keep: int) -> list[Entry]:
 
 def removable(runs: Iterable[Name]) -> list[Entry]:
     chosen = picks(runs)
+    newest = [latest(out) for out in {pick.entry.out for pick in chosen}]
     for entry, model in chosen:
         if model:
             raise InputError(f"Only whole runs can be pruned. Leave out ':{model}'.")
-        if entry == latest(entry.out):
+        if entry in newest:
             raise InputError(f"{entry.name} is the latest run in {entry.out}, and stays. Name others, or give --keep.")
         if is_busy(entry.out):
             raise InputError(f"Another run is using {entry.out}. Prune it afterwards.")

@@ -1,5 +1,6 @@
 """The `leaderboard` command."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -8,9 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from pipelines.assembly import Assembly
+from pipelines.config import Config
 from pipelines.ledger.differences import differences
-from pipelines.ledger.entries import Entry
-from pipelines.ledger.naming import entries_under
+from pipelines.ledger.entries import RUNS, Entry
+from pipelines.ledger.naming import entries_under, outs_under
 from pipelines.ledger.public import tracking
 from pipelines.summary import number
 from toolkit.errors import InputError
@@ -55,19 +58,18 @@ def rankings(board: list[Entry]) -> list[list[Entry]]:
     by_folds, sign = defaultdict(list), _sign(board)
     for entry in board:
         by_folds[entry.summary.folds].append(entry)
-    return [
-        sorted(alike, key=lambda entry: float("inf") if pd.isna(cv := entry.summary.cv) else -sign * cv)
-        for alike in by_folds.values()
-    ]
+
+    def shortfall(entry: Entry) -> float:
+        return math.inf if (cv := entry.summary.cv) is None or math.isnan(cv) else -sign * cv
+
+    return [sorted(alike, key=shortfall) for alike in by_folds.values()]
 
 
 def _sign(board: list[Entry]) -> int:
+    """Runs from before the ledger did not store it."""
     known = [entry.facts["greater_is_better"] for entry in board if "greater_is_better" in entry.facts]
     if known:
         return 1 if known[0] else -1
-    from pipelines.assembly import Assembly
-    from pipelines.config import Config
-
     return Assembly(Config.load(board[-1].folder / "recipe.yaml")).metric.sign if len(board) > 1 else 1
 
 
@@ -103,8 +105,19 @@ def shown(frame: pd.DataFrame) -> Iterator[Table | str]:
         for _, alike in board.groupby("folds"):
             which = f", on the folds of {alike['run'].iloc[0]}" if board["folds"].max() > 1 else ""
             yield Table(f"{title}{which}", header, [_cells(row) for row in alike.itertuples()])
-        if len(scored := board.dropna(subset=["cv", "public"])):
-            yield tracking(scored["cv"], scored["public"])
+        if words := _tracking(board):
+            yield words
+
+
+def tracking_beside(entry: Entry) -> str:
+    """How CV tracks the public scores on this run's board, in its OUT and under runs/."""
+    frame = leaderboard(entry.out, *[RUNS] * any(outs_under(RUNS)))
+    return _tracking(frame[frame["board"].isin(frame["board"][frame["run"] == entry.name])])
+
+
+def _tracking(board: pd.DataFrame) -> str:
+    scored = board.dropna(subset=["cv", "public"])
+    return tracking(scored["cv"].tolist(), scored["public"].tolist()) if len(scored) else ""
 
 
 def _cells(row: Any) -> list[str]:

@@ -2,25 +2,34 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import filelock
 
+from pipelines.assembly import Assembly
 from pipelines.config import Config
 from pipelines.ledger.entries import Entry
 from pipelines.ledger.naming import Pick
 from pipelines.publishing import labels_key
 from pipelines.solving import STACK, Solution, solve_predictions
-from pipelines.workspace import Workspace, open_workspace
+from pipelines.workspace import Workspace
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
+from toolkit.extras import naming_extras
 from toolkit.folds import Folds
+from toolkit.reading.download import Download
 from toolkit.settings import at
 
-NO_MODELS = {"models": {"constant": "constant"}, "features": {}, "blend.models": [], "blend.stack": None, "claims": []}
+NO_MODELS: dict[str, Any] = {
+    "models": {"constant": "constant"},
+    "features": {},
+    "blend.models": [],
+    "blend.stack": None,
+    "claims": [],
+}
 
 
 @dataclass(frozen=True)
@@ -34,25 +43,28 @@ class Visit:
         """Another entry's folds on these rows, once it is known to be on this very data."""
         if entry.summary.cv is None:
             raise InputError(f"{entry.name} has no out-of-fold predictions: its data allows no honest split.")
-        if not self.is_data_of(entry):
+        if entry != self.entry and not self.is_data_of(entry):
             raise InputError(f"{entry.name} and {self.entry.name} are on different data. Choose runs on the same.")
         with at(entry.name):
             return entry.folds.on(self.train)
 
     def is_data_of(self, entry: Entry) -> bool:
-        ids = entry.folds.ids
-        has_ids = ids.equals(self.train.ids) or (len(ids) == len(self.train) and ids.isin(self.train.ids).all())
-        in_its_order = self.train.take(self.train.ids.get_indexer(ids)) if has_ids else None
-        return in_its_order is not None and entry.facts.get("labels") in (None, labels_key(in_its_order))
+        """The same ids and labels, in any order."""
+        rows, ids = self.train, entry.folds.ids
+        if not ids.equals(rows.ids):
+            if len(ids) != len(rows) or (positions := rows.ids.get_indexer(ids)).min() < 0:
+                return False
+            rows = rows.take(positions)
+        return entry.facts.get("labels") in (None, labels_key(rows))
 
     def members(self, pick: Pick) -> list[str]:
         """The model that was named, or else those that its run could blend."""
         if pick.model is not None:
             return [pick.model]
         allowed = pick.entry.recipe.get("blend", {}).get("models") or pick.entry.models
-        own = [name for name in pick.entry.models if name in allowed and name != STACK]
-        # With forward folds, a stack has no predictions for the first.
-        return own + [STACK] * (STACK in pick.entry.models and self.train.time is None)
+        # With forward folds, a run's stack has no predictions for the first.
+        is_whole = self.train.time is None or pick.entry.facts["kind"] != "run"
+        return [name for name in pick.entry.models if (is_whole if name == STACK else name in allowed)]
 
     def predictions(self, entry: Entry, model: str, validated: Data) -> tuple[Prediction, Prediction]:
         """A model's out-of-fold and test predictions, in these rows' order."""
@@ -84,10 +96,11 @@ def revisit(entry: Entry, data: str | Path | None = None, settings: Mapping[str,
     source = Path(data or entry.summary.data or entry.out / "demo-data").expanduser()
     if not (data or source.exists()):
         raise InputError(f"The data of {entry.name} is no longer at {source}. Say where it is with --data.")
-    with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory())) if is_busy(entry.out) else entry.out
-        opened = open_workspace(entry.folder / "recipe.yaml", source, home, None, NO_MODELS | dict(settings))
-        space, train, test = stack.enter_context(opened).read()
+    assembly = Assembly(Config.load(entry.folder / "recipe.yaml", NO_MODELS | dict(settings)))
+    with tempfile.TemporaryDirectory(prefix="compkit-") as scratch, naming_extras():
+        # No lock is taken, which would turn a run away. But a zip must not be unpacked over one that is in use.
+        download = Download.open(source, Path(scratch) if source.is_file() and is_busy(entry.out) else entry.out)
+        space, train, test = Workspace(assembly, download, entry.out, entry.summary.demo).read()
         with space.workers() as workers:
             visit = Visit(entry, space, space.prepared(train, workers), space.prepared(test, workers))
         if not visit.is_data_of(entry):
