@@ -30,7 +30,8 @@ def python(*arguments: object, **variables: str) -> None:
 if __name__ == "__main__":
     bundle = mounted("the dataset", DATASET)
     data = mounted("the competition's data", COMPETITION, others=(bundle,))
-    with tempfile.TemporaryDirectory() as libraries:
+    with tempfile.TemporaryDirectory() as scratch:
+        libraries = str(Path(scratch, "site-packages"))  # by this name, compkit tells a library from a user's code
         if wheels := sorted(bundle.glob("wheels/*.whl")):
             print("Installing the bundle's wheels, which must be for Python {}.{}.".format(*sys.version_info))
             python("-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--target", libraries, *wheels)

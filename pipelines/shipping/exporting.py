@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from competitions.platforms import platform_of
+from competitions.platforms import PLATFORMS, platform_of
 from pipelines import ledger
 from pipelines.console import Terminal
 from pipelines.reopening import reopened
@@ -42,13 +42,14 @@ def export(
     """Write the run in the folder `run` as a bundle, and give its folder. `wheels` is a Python version, as "3.12"."""
     run, terminal = _out_of(run), Terminal(quiet)
     bundle = Path(out).expanduser() if out else run / USUAL_FOLDER
+    owner = owner or os.environ.get("KAGGLE_USERNAME") or NOBODY
     _check_replaceable(bundle)
     if wheels:
         check_python(wheels)
     with reopened(run, data) as (space, solution, summary), _replacing(bundle) as folder:
-        name, platform = _name_of(summary.competition), platform_of(summary.competition, slug, data or summary.data)
-        notebook = Notebook(owner or os.environ.get("KAGGLE_USERNAME") or NOBODY, name, platform.slug)
-        packed = pack(replace(space, demo=is_generated(summary)), solution, name, folder)
+        slug = platform_of(summary.competition, slug, data or summary.data).slug
+        notebook = Notebook(owner, _name_of(summary.competition, slug), slug)
+        packed = pack(replace(space, demo=is_generated(summary)), solution, notebook.name, folder)
         manifest, has_nets = packed.manifest, "torch" in packed.modules
         _check_bytecode(manifest, wheels)
         if trial or wheels:
@@ -74,9 +75,9 @@ def _out_of(run: str | Path) -> Path:
     return entry.out
 
 
-def _name_of(competition: str) -> str:
-    """A user's own competition is known by its class, without the path to it."""
-    return competition.replace(":", ".").rpartition(".")[2].lower()
+def _name_of(competition: str, slug: str) -> str:
+    """A user's own competitions are told apart by their slugs, or else by their classes, without the paths to them."""
+    return competition if competition in PLATFORMS else slug or competition.replace(":", ".").rpartition(".")[2]
 
 
 def _check_replaceable(bundle: Path) -> None:

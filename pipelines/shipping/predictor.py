@@ -7,10 +7,11 @@ from pathlib import Path
 
 from competitions.base import Competition
 from pipelines.base import Pipeline
+from pipelines.solving import final_answers
 from toolkit import store
 from toolkit.data import Data, Prediction, Task
 from toolkit.decisions import Decision
-from toolkit.ensembling import Weights, weighted
+from toolkit.ensembling import Weights
 from toolkit.fits import mean_of, predict
 from toolkit.means import Combine
 from toolkit.portable import read_portable
@@ -50,8 +51,9 @@ class Predictor:
             test = self.competition.test(download, self.task)
             self.competition.check_download(download, test)
             test = self.pipeline.prepare(test, workers)
-            blended = weighted(self._predictions(self.weights, test, bundle, workers), self.weights, self.mean)
-            return self.competition.write(path, download, test, self.decision.decide(test, blended))
+            predictions = self._predictions(self.weights, test, bundle, workers)
+            answers = final_answers(test, predictions, self.weights, self.mean, self.decision)
+            return self.competition.write(path, download, test, answers)
 
     def _predictions(self, names: Iterable[str], test: Data, bundle: Path, workers: Workers) -> dict[str, Prediction]:
         shared, cache, jobs = workers.share(test), store.cache_folder(), {}

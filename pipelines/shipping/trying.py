@@ -32,10 +32,11 @@ def try_out(bundle: Path, data: Path, submission: Path) -> Trial:
                 "The bundle does not work by itself, so it was not kept. If your own code reads a file when it "
                 f"predicts, name that in `needed_files`. It said: {failure_in(IMPORT_LINE.sub('', ended.output))}"
             )
-        return Trial(set(IMPORT_LINE.findall(ended.output)), _compared(Path(scratch, submission.name), submission))
+        return Trial(set(IMPORT_LINE.findall(ended.output)), compared(Path(scratch, submission.name), submission))
 
 
-def _compared(ours: Path, runs: Path) -> str:
+def compared(ours: Path, runs: Path) -> str:
+    """A bundle's submission beside its run's, in words."""
     pairs = list(zip_longest(_lines(ours), _lines(runs), fillvalue=""))
     if not (unlike := [pair for pair in pairs if pair[0] != pair[1]]):
         return "Tried in a fresh process, it gives the run's own submission."

@@ -1,6 +1,7 @@
 """Bundles of unusual runs, their notebook and their wheels. The contract suite covers each competition."""
 
 import ast
+import gzip
 import json
 import re
 import shutil
@@ -18,7 +19,7 @@ from typer.testing import CliRunner
 
 import pipelines
 from pipelines.cli import app
-from pipelines.shipping import predictor, wheels
+from pipelines.shipping import predictor, trying, wheels
 from pipelines.shipping.exporting import export
 from pipelines.shipping.predicting import predict
 from toolkit.errors import InputError
@@ -137,18 +138,18 @@ def test_a_bundle_holds_what_it_needs_and_no_more(stacked):
 
 @pytest.mark.parametrize(
     ("dataset", "competition"),
-    [("compkit-mine-bundle", "own-sums"), ("datasets/ann/compkit-mine-bundle", "competitions/own-sums")],
+    [("compkit-own-sums-bundle", "own-sums"), ("datasets/ann/compkit-own-sums-bundle", "competitions/own-sums")],
 )
 def test_the_notebook_installs_its_wheels_and_predicts_a_hidden_test_set(stacked, tmp_path, dataset, competition):
     bundle = shutil.copytree(stacked, tmp_path / "input" / dataset)
     hidden = write_download(tmp_path / "input" / competition, "hidden-", rows=7)
     if "/" in dataset:
-        write_wheel(bundle / "wheels", "sitecustomize", "print('from a wheel')")
+        write_wheel(bundle / "wheels", "sitecustomize", "print('from a wheel in', __file__.split('/')[-2])")
     (cell,) = json.loads((bundle / "notebook.ipynb").read_text())["cells"]
     code = cell["source"].replace("/kaggle/", f"{tmp_path}/")
     (working := tmp_path / "working").mkdir()
     said = subprocess.check_output([sys.executable, "-c", code], cwd=working, text=True)
-    assert ("from a wheel" in said) == ("/" in dataset)
+    assert ("from a wheel in site-packages" in said) == ("/" in dataset)
     assert [file.name for file in working.iterdir()] == ["submission.csv"]
     answers = pd.read_csv(working / "submission.csv", index_col="id")["y"]
     pd.testing.assert_series_equal(answers, 3 * hidden["a"] - 2 * hidden["b"], check_names=False, atol=1e-4)
@@ -241,6 +242,13 @@ def test_every_kind_of_run_ships(tmp_path, model, options, fits):
     assert not manifest_of(bundle)["same_python"]
     assert len(list(bundle.glob("models/*/*"))) == fits
     assert in_process(bundle, tmp_path / "data", tmp_path / "again.csv") == Path(summary.files[0]).read_bytes()
+
+
+def test_a_trial_shows_where_a_bundle_differs_from_its_run(tmp_path):
+    (tmp_path / "ours.csv").write_text("id,y\na,1\nb,2.5\n")
+    (tmp_path / "runs.csv.gz").write_bytes(gzip.compress(b"id,y\na,1\nb,2.4\nc,3\n"))
+    said = trying.compared(tmp_path / "ours.csv", tmp_path / "runs.csv.gz")
+    assert re.search(r"(?s)DIFFERS .* 2 of 4 lines.*b,2\.5.*b,2\.4", said)
 
 
 def test_one_fitted_model_is_held_at_a_time(tmp_path, monkeypatch):
