@@ -5,6 +5,7 @@ from math import log2
 from pipelines.table.shape import Shape
 
 OVERHEAD = 0.06
+IMPORT_SECONDS = {"net": 3.0, "catboost": 0.4}
 
 
 def features(shape: Shape, rows: float, columns: int, crosses: int = 0) -> float:
@@ -38,14 +39,18 @@ def wide(shape: Shape, rows: float, columns: int) -> float:
     return OVERHEAD + filled * (rows * (3e-7 + 1e-7 * shape.outputs) + 1e-7 * shape.test_rows)
 
 
+def bayes(shape: Shape, rows: float) -> float:
+    return 4e-7 * rows * shape.characters * shape.outputs
+
+
 def forest(shape: Shape, rows: float, columns: float, count: int) -> float:
     return count * (1e-3 + rows * log2(rows + 2) * columns * (1.1e-8 + 1e-9 * shape.outputs) + 2e-7 * shape.test_rows)
 
 
-def net(shape: Shape, rows: float, columns: int, epochs: int, batch: int, width: int, members: int) -> float:
+def net(shape: Shape, rows: float, columns: int, epochs: int, batch_size: int, width: int, members: int) -> float:
     per_row = members * width * (4 * columns + shape.levels + 2 * width + shape.outputs) * 6e-11 + members * 2e-6
-    return 0.5 + epochs * (max(rows / batch, 8) * 1e-3 + rows * per_row) + shape.test_rows * per_row / 2
+    return 0.5 + epochs * (max(rows / batch_size, 8) * 1e-3 + rows * per_row) + shape.test_rows * per_row / 2
 
 
 def catboost(shape: Shape, rows: float, columns: float, rounds: int) -> float:
-    return 0.3 + rounds * (shape.outputs**0.7 * (3e-4 + columns * (3e-5 + rows * 5e-9) + rows * 6e-8))
+    return 0.1 + rounds * (shape.outputs**0.7 * (3e-4 + columns * (3e-5 + rows * 5e-9) + rows * 6e-8))

@@ -5,7 +5,8 @@ from typing import Any
 from pipelines.config import Choice, Config
 from pipelines.table.shape import Shape
 
-MOST_COLUMNS, MOST_CROSSES = 400, 60
+MOST_COLUMNS = 400
+CROSSES = {"crossed": 60, "counted": 36}
 
 
 def columns_kept(shape: Shape) -> int:
@@ -23,10 +24,13 @@ def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
         plain.append({"use": "screen", "keep": columns_kept(shape)})
     plain += [{"use": "dates", "trend": False} if shape.is_series else "dates", "split_strings"]
     worded = [*plain, "text_counts", "text_scores"] if shape.characters else plain
+    sharp = {"smoothing": 1.5, "inner_folds": 10} if shape.is_mostly_codes else {}
     lists = {
         "plain": plain,
         "encoded": [*worded, "categories"],
-        "crossed": [*worded, {"use": "categories", "crosses": MOST_CROSSES}],
+        "crossed": [*worded, {"use": "categories", "crosses": CROSSES["crossed"], **sharp}],
+        "counted": [*worded, {"use": "categories", "crosses": CROSSES["counted"], "encoding": "counts"}],
+        "native": [*worded, {"use": "categories", "encoding": "none"}],
         "searched": [*worded, "search", "categories"],
         "tamed": [*worded, "categories", "tame"],
         "searched_tamed": [*worded, "search", "categories", "tame"],

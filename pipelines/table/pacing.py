@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pipelines.table.candidates import Size
-from pipelines.table.costs import OVERHEAD
+from pipelines.table.costs import IMPORT_SECONDS, OVERHEAD
+from pipelines.table.sizes import Size
 from toolkit.engine import Engine
 from toolkit.models.base import Model
 from toolkit.runs import Run
@@ -37,7 +37,8 @@ class Pace:
         return self.started[name][0] if name in self.started else ""
 
     def seconds(self, family: str, size: Size) -> float:
-        return self._on_the_clock(self._fold_seconds(family, size))
+        imports = 0 if family in self.slowness and self.is_timed else IMPORT_SECONDS.get(family, 0)
+        return imports + self._on_the_clock(self._fold_seconds(family, size))
 
     def choose(self, family: str, share: float, sizes: list[Size], models: list[Model]) -> Size | None:
         """The largest size within this share of the time, or the smallest if that alone fits.

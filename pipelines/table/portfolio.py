@@ -6,9 +6,11 @@ from typing import ClassVar
 
 from pipelines.agenda import Agenda
 from pipelines.config import ModelChoice
-from pipelines.table.candidates import SCOUT, Candidate, Catalogue, Size
+from pipelines.table.boosters import SCOUT
+from pipelines.table.candidates import Candidate, Catalogue
 from pipelines.table.pacing import Pace
 from pipelines.table.shape import Shape
+from pipelines.table.sizes import Size
 from pipelines.table.spare import variations
 from pipelines.table.standing import Standing
 from toolkit.models.base import Model
@@ -86,7 +88,7 @@ class Portfolio(Agenda):
 
     def _candidates(self) -> Iterator[tuple[str, Model]]:
         """Until the next must wait for the scout. A family that was dropped gets no second model."""
-        while self.waiting and not (self.is_scouting and self.waiting[0].needs_rounds):
+        while self.waiting and not (self.is_scouting and self.waiting[0].needs_scout):
             candidate = self.waiting.pop(0)
             kin = [run for name, run in self.runs.items() if self.pace.family_of(name) == candidate.family]
             if (not kin or any(run.finished for run in kin)) and (size := self._size_of(candidate)):

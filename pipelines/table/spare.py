@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pipelines.config import Config, ModelChoice
-from pipelines.table.candidates import Size
 from pipelines.table.pacing import SAFETY, Pace
+from pipelines.table.sizes import Size
 from pipelines.table.standing import Standing
 from toolkit.runs import Run
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveFloat
 
 from toolkit.data import Data
-from toolkit.features.encoding import Columns, CountEncode, TargetEncode
+from toolkit.features.encoding import Columns, CountEncode, Cross, TargetEncode
 from toolkit.features.keys import Hashes
 from toolkit.features.kinds import Kinds
 from toolkit.features.selection import Drop
@@ -34,7 +35,7 @@ class Evidence:
         return [name for name in many if _z(self._numbers([name]), _beyond(self._bins(name), self.y)) > EVIDENCE]
 
     def crosses(self, codes: list[str], most: int, strict: bool = False) -> list[list[str]]:
-        """Pairs and triples of categories that tell, best first. If `strict`, they must tell more than their parts."""
+        """The pairs and then the triples that tell, best first. If `strict`, they must tell more than their parts."""
         if not most:
             return []
         few = [name for name in self.kinds.discrete if self.kinds.levels[name] <= MOST_LEVELS and name not in codes]
@@ -49,7 +50,8 @@ class Evidence:
             levels[cross] = numbers.max() + 1
             if levels[cross] > 1.05 * max(levels[part] for part in combinations(cross, len(cross) - 1)):
                 found[cross] = _z(numbers, rest)
-        return [list(cross) for cross in sorted(found, key=lambda one: -found[one])[:most] if found[cross] > EVIDENCE]
+        telling = [cross for cross in found if found[cross] > EVIDENCE]
+        return [list(cross) for cross in sorted(telling, key=lambda cross: (len(cross), -found[cross]))[:most]]
 
     def _numbers(self, columns: list[str]) -> np.ndarray:
         return pd.factorize(self.hashes.crossed(columns))[0]
@@ -76,14 +78,17 @@ def _z(numbers: np.ndarray, y: np.ndarray) -> float:
 
 @dataclass
 class EncodeCategories(Composed):
-    """Counts and target-encodes categories, numbers that are really categories, and the crosses that tell.
+    """Encodes categories, numbers that are really categories, and the crosses that tell.
 
     Free text and categories of very many levels are then dropped, so that any model can take what is left.
     """
 
     crosses: NonNegativeInt = 0
     """At most this many."""
+    encoding: Literal["means", "counts", "none"] = "means"
+    """Mean targets and counts; counts alone; or plain categories however many their levels, as CatBoost likes."""
     smoothing: PositiveFloat = 5.0
+    inner_folds: int = 5
     seed: int = 0
 
     def choose(self, data: Data) -> list[Step]:
@@ -92,10 +97,14 @@ class EncodeCategories(Composed):
         codes = evidence.codes()
         repeating = [name for name in strings if FEW_LEVELS < kinds.levels[name] < 0.98 * kinds.rows]
         crosses = evidence.crosses(codes, self.crosses)
-        keys: Columns = [*([name] for name in repeating + codes), *crosses]
         self.details_ = {"numbers as categories": codes, "crosses": [" & ".join(cross) for cross in crosses]}
+        keys: Columns = [*([name] for name in repeating + codes), *crosses]
         targets = 1 if len(data.task.classes) == 2 else len(data.task.columns)
-        counted, averaged = keys[: len(keys) - len(crosses) // 2], keys[: MOST_ADDED // targets]
-        unwieldy = [name for name in strings if kinds.levels[name] > MOST_LEVELS or name in kinds.texts]
-        steps = CountEncode(counted), TargetEncode(averaged, self.smoothing, seed=self.seed), Drop(unwieldy)
-        return [step for step in steps if step.columns]
+        unwieldy = Drop([name for name in strings if kinds.levels[name] > MOST_LEVELS or name in kinds.texts])
+        means = TargetEncode(keys[: MOST_ADDED // targets], self.smoothing, False, self.inner_folds, self.seed)
+        ways: dict[str, list[Any]] = {
+            "means": [CountEncode(keys[: len(keys) - len(crosses) // 2]), means, unwieldy],
+            "counts": [CountEncode(keys), unwieldy],
+            "none": [Cross(keys), Drop(kinds.texts)],
+        }
+        return [step for step in ways[self.encoding] if step.columns]

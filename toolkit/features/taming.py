@@ -10,13 +10,14 @@ from toolkit.data import Data
 from toolkit.features.step import Step, matching_numbers, numbers_of, thinned, with_columns
 
 KNOTS, ROWS_LOOKED_AT, MOST_CELLS = 33, 50_000, 10_000_000
+BOUND = 3.0
 
 
 @dataclass
 class Tame(Step):
     """Puts each number halfway between its standard score and its normal score, and a flag at 0 and 1.
 
-    Skew and outliers then cannot rule, while the gaps between values and a trend past the last one survive.
+    Skew and outliers then cannot rule, while the gaps between values survive. Nothing passes 3.
     """
 
     columns: list[str] = field(default_factory=list)
@@ -45,6 +46,5 @@ def _curve(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(values) == 2:
         return values, np.array([0.0, 1.0])
     middle = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(ordered))
-    spread = ordered.std()
-    tamed = (ndtri(middle) + 3 * np.arcsinh((values - ordered.mean()) / spread / 3)) / 2
-    return np.r_[values[0] - spread, values, values[-1] + spread], np.r_[tamed[0] - 0.5, tamed, tamed[-1] + 0.5]
+    standard = BOUND * np.arcsinh((values - ordered.mean()) / ordered.std() / BOUND)
+    return values, BOUND * np.tanh((ndtri(middle) + standard) / 2 / BOUND)

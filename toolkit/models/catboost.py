@@ -26,6 +26,8 @@ OUTPUTS = {"binary": "Probability", "classes": "Probability", "poisson": "Expone
 @dataclass
 class CatBoost(Booster):
     depth: PositiveInt = 6
+    one_hot: PositiveInt | None = None
+    """A category of up to this many levels is split one level at a time."""
 
     space: ClassVar = {**SHARED_SPACE, "depth": {"low": 4, "high": 8}}
 
@@ -61,6 +63,7 @@ class CatBoost(Booster):
             "thread_count": cores(),
             "allow_writing_files": False,
             "logging_level": "Silent",
+            **({"one_hot_max_size": self.one_hot} if self.one_hot else {}),
             **({"task_type": "GPU"} if self.on_cuda else {"rsm": self.column_share}),
             **({"bootstrap_type": "Bernoulli", "subsample": self.row_share} if self.row_share < 1 else {}),
             **({"classes_count": self.classes_} if self.objective_ == "classes" else {}),
