@@ -37,6 +37,8 @@ def _blend_gain(solution: Solution, summary: Summary) -> list[Finding]:
         return []
     best = max(scores, key=lambda name: metric.sign * scores[name])
     alone = solution.decision.decide(solution.validated, solution.runs[best].oof)
-    found = gains.gain(solution.train, solution.folds, alone, solution.cross_fitted, metric, 0.95)
+    before, after = (
+        gains.fold_scores(solution.parts, solution.folds, own, metric) for own in (alone, solution.cross_fitted)
+    )
     step = "Keep it, as averaging seldom hurts. For a gain that shows, add features or a model of another family."
-    return gains.within_noise(found, metric, "the blend", f"{best} alone", step)
+    return gains.within_noise(gains.gain_by_fold(before, after, metric), metric, "the blend", f"{best} alone", step)

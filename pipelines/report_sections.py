@@ -77,9 +77,12 @@ def _chance_plots(solution: Solution) -> list[Plot]:
 def _worst_rows(solution: Solution, prediction: Prediction) -> Table:
     """Beside each, its values in the most important columns."""
     data, shares = solution.validated, blend_importances(solution.runs, solution.weights)
-    worst = diagnostics.worst_rows(data, prediction).drop(columns=["target"] * (len(data.task.targets) == 1))
-    worst = worst if data.task.kind == "regression" else worst.rename(columns={"error": "log loss"})
-    columns = sorted(data.rows.columns, key=lambda name: -shares.get(name, 0))[:SHOWN_COLUMNS]
+    worst = diagnostics.worst_rows(data, prediction, log=(log := solution.metric.name == "rmsle"))
+    error = "log loss" if data.task.kind != "regression" else "log error" if log else "error"
+    worst = worst.rename(columns={"error": error}).drop(columns=["target"] * (len(data.task.targets) == 1))
+    columns = sorted(data.rows.columns.difference([data.ids.name], sort=False), key=lambda name: -shares.get(name, 0))[
+        :SHOWN_COLUMNS
+    ]
     values = data.rows[columns].loc[data.ids.isin(worst.index)].loc[worst.index]
     return _table("The worst rows", str(data.ids.name or "row"), pd.concat([worst, values], axis=1))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from traceback import format_exc
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ def write_report(
     summary.findings = worst_first(findings)
     write_page(
         space.out / "report.html",
-        summary.competition,
+        f"{summary.competition}: {Path(summary.data).name}" if summary.data else summary.competition,
         _merged([*sections, *(more.sections if more else ())]),
         summary.findings,
         headline=summary.headline,

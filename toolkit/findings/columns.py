@@ -1,6 +1,7 @@
 """Columns of any type as one matrix of numbers, with train's rows and then test's."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,18 @@ GAP = np.inf
 def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The columns that all the frames have and that hold plain values, one frame under the other."""
     filled = [frame for frame in frames if len(frame)] or frames[:1]
-    rows = pd.concat(filled, join="inner", ignore_index=True)
+    names = reduce(lambda some, others: some.intersection(others, sort=False), (own.columns for own in filled))
+    by_type = names[np.argsort(pd.factorize(filled[0].dtypes[names])[0], kind="stable")]  # joins far faster
+    rows = pd.concat([frame[by_type] for frame in filled], ignore_index=True)[names]
     return rows.drop(columns=[name for name in _not_numbers(rows) if not _is_plain(rows[name])])
 
 
 def _not_numbers(rows: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in rows.dtypes.items() if not types.is_numeric_dtype(dtype)]
+    return _of_kinds(rows, "OSUVmM")
+
+
+def _of_kinds(rows: pd.DataFrame, kinds: str) -> list[str]:
+    return rows.columns[np.array([dtype.kind in kinds for dtype in rows.dtypes.to_numpy()], bool)].tolist()
 
 
 def _is_plain(column: pd.Series) -> bool:
@@ -27,11 +34,11 @@ def _is_plain(column: pd.Series) -> bool:
 
 
 def categories(rows: pd.DataFrame) -> list[str]:
-    return [name for name in _not_numbers(rows) if rows[name].dtype.kind not in "mM"]
+    return _of_kinds(rows, "OSUV")
 
 
 def dates(rows: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in rows.dtypes.items() if dtype.kind == "M"]
+    return _of_kinds(rows, "M")
 
 
 def with_dates(rows: pd.DataFrame) -> pd.DataFrame:

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from toolkit.comparison import Spread, compare
+from toolkit.comparison import Spread
 from toolkit.data import Data, Prediction
-from toolkit.errors import InputError
 from toolkit.findings.finding import Finding
 from toolkit.findings.sample import MOST_ROWS, drawn_from
 from toolkit.folds import Folds
 from toolkit.metrics.metric import Metric
+from toolkit.uncertainty import blocks, jackknife_variance, scores_without
 
-CONSTANT_LEVEL = 0.99
-"""Stricter than usual, since the blend has been chosen to look good."""
 MOST_CELLS, MOST_CLASSES_TRIED = 30_000, 3
 
 
@@ -26,27 +25,42 @@ class Gain(NamedTuple):
     """The least gain that could be told from none."""
 
 
-def gain_by_fold(first: Sequence[float], second: Sequence[float], metric: Metric, level: float = 0.95) -> Gain | None:
+def gain_by_fold(first: Sequence[float], second: Sequence[float], metric: Metric) -> Gain | None:
     """From paired fold scores alone. The variance allows for the folds' shared training rows (Nadeau and Bengio)."""
     gains = metric.sign * (np.array(second) - np.array(first)) if len(first) == len(second) else np.array([])
     if (count := len(gains := gains[np.isfinite(gains)])) < 2:
         return None
     variance = gains.var(ddof=1) * (1 / count + 1 / (count - 1))
-    return Gain(float(gains.mean()), Spread(variance, count - 1).reach(level))
+    return Gain(float(gains.mean()), Spread(variance, count - 1).reach(0.95))
 
 
-def gain(data: Data, folds: Folds, first: Prediction, second: Prediction, metric: Metric, level: float) -> Gain | None:
-    """By the full paired test on a small table, and by the folds' scores where that would be slow."""
-    data = _lean(data, metric)
-    if data.task.kind == "custom" or data.y.size > MOST_CELLS:
-        parts = [data.take(folds.splits[fold].valid) for fold in folds.repeats[0]]
-        before, after = ([metric(part, own) for part in parts] for own in (first, second))
-        return gain_by_fold(before, after, metric, level)
-    try:
-        result = compare(data, first, second, metric, folds, level=level)
-    except InputError:  # too few rows to tell
-        return None
-    return Gain(metric.sign * result.difference, (result.interval[1] - result.interval[0]) / 2)
+def fold_scores(parts: Sequence[Data], folds: Folds, oof: Prediction, metric: Metric) -> list[float]:
+    """Of the first repeat. `parts` are the folds' validation rows, and `oof` is in the order of `folds.validated`."""
+    # By position, since looking up a million ids takes seconds.
+    values, validated = oof.to_numpy(), folds.validated
+    return [metric(parts[n], values[validated.searchsorted(folds.splits[n].valid)]) for n in folds.repeats[0]]
+
+
+def _noise(data: Data, pair: Sequence[Prediction], metric: Metric) -> float:
+    """Of the difference between two scores, from blocks of rows: left out in turn or, where large, scored alone.
+
+    Out of fold, luck counts twice, and so the variance is doubled.
+    """
+    block = blocks(data)
+    if (count := int(block.max()) + 1) < 2:
+        return np.nan
+    if len(data) * len(data.task.targets) <= MOST_CELLS and data.task.kind != "custom":
+        variance = jackknife_variance(np.subtract(*scores_without(block, data, pair, metric)))
+    else:
+        gains = [_difference(data, block == number, pair, metric) for number in range(count)]
+        variance = float(pd.Series(gains).sem()) ** 2
+    return Spread(2 * variance, count - 1).reach(0.95)
+
+
+def _difference(data: Data, mask: np.ndarray, pair: Sequence[Prediction], metric: Metric) -> float:
+    part, by_id = data.take(mask), data.task.kind == "custom"
+    first, second = (metric(part, own if by_id else own.to_numpy()[mask]) for own in pair)
+    return second - first
 
 
 def _lean(data: Data, metric: Metric) -> Data:
@@ -57,7 +71,7 @@ def _lean(data: Data, metric: Metric) -> Data:
 def best_constant(data: Data, metric: Metric) -> np.ndarray:
     """The one line that scores best as every row's answer, of the means, the medians and the commonest classes."""
     few = _lean(data, metric).take(drawn_from(len(data), max(MOST_ROWS // len(data.task.columns), 500)))
-    lines = [line.astype(float) for line in _constants(few)]
+    lines = [line.astype(float) for line in _constants(data)]
     scores = [metric.sign * metric(few, np.tile(line, (len(few), 1))) for line in lines]
     return lines[int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))]
 
@@ -86,16 +100,14 @@ def no_better_than_constant(
     validated = _lean(data, metric).take(folds.validated) if len(folds.validated) < len(data) else data
     if constant is None:
         constant = validated.align(np.tile(best_constant(validated, metric), (len(validated), 1)))
-    baseline = metric(validated, constant)
+    baseline, answers = metric(validated, constant), validated.align(answers)
     if interval and min(metric.sign * (end - baseline) for end in interval) > (interval[1] - interval[0]) / 2:
         return []
-    found = gain(data, folds, constant, answers, metric, CONSTANT_LEVEL)
-    if found is None or found.size > found.noise:
+    score, noise = metric(validated, answers), _noise(_lean(validated, metric), (constant, answers), metric)
+    if not metric.sign * (score - baseline) <= noise:
         return []
-    evidence = (
-        f"CV {metric.name} is {metric(validated, answers):.4g}, and one answer for every row scores {baseline:.4g}. "
-        f"It would take a gain of {found.noise:.2g} to be sure of any."
-    )
+    evidence = f"CV {metric.name} is {score:.4g}, and one answer for every row scores {baseline:.4g}."
+    evidence += f" It would take a gain of {noise:.2g} to be sure of any." * (metric.sign * (score - baseline) > 0)
     step = "Check that the labels are joined to the right rows, and that the telling columns reach the models."
     return [Finding("constant", "grave", "No better than a constant", evidence, step)]
 

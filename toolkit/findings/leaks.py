@@ -85,6 +85,8 @@ def _few_lines(classes: np.ndarray) -> np.ndarray:
 
 def telling_order(sample: Sample, units: np.ndarray | None) -> list[Finding]:
     """With units, one row stands for each, since a group's rows lie together and are alike by design."""
+    if not len(sample.target):
+        return []
     train = sample.train
     spread = sample.drawn if units is None else sample.drawn[np.unique(units, return_index=True)[1]]
     by_row = np.sort(spread) if units is not None else _runs(len(train))

@@ -14,6 +14,7 @@ MOST_ROWS, LEAST_ROWS, MOST_CELLS = 20_000, 300, 1_000_000
 """For each side."""
 FREE_TEXT_LETTERS, FREE_TEXT_VARIETY = 30, 0.8
 MOST_CLASSES = 200
+DAY, LENGTH = ": day of the month", ": length"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,21 @@ class Sample:
         texts = {name: self.rows[name].dropna().head(1000) for name in self.rows.columns[self.is_category]}
         varied = {name: text for name, text in texts.items() if text.nunique() > FREE_TEXT_VARIETY * len(text)}
         return [name for name, text in varied.items() if text.astype(str).str.len().mean() >= FREE_TEXT_LETTERS]
+
+    @cached_property
+    def derived(self) -> pd.DataFrame:
+        """What may differ between the sides in dates and texts, when the values themselves show nothing."""
+        days = {name + DAY: self.rows[name].dt.day for name in self.rows.columns[self.is_date]}
+        lengths = {name + LENGTH: self.rows[name].astype(str).str.len() for name in self.free_text}
+        return pd.DataFrame(days | lengths, self.rows.index)
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """The share of missing values in `train` and `test`, for the columns that have any, most first."""
+        sides = zip(("train", "test"), np.hsplit(~np.isfinite(self.values), [self.size]), strict=True)
+        shares = pd.DataFrame({side: missing.mean(axis=1) for side, missing in sides if missing.size}, self.names)
+        most = shares.max(axis=1).sort_values(ascending=False, kind="stable")
+        return shares.loc[most.index[most > 0]]
 
     @cached_property
     def target(self) -> np.ndarray:

@@ -6,18 +6,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, rel_entr
 
 from toolkit.errors import listing
-from toolkit.findings import columns
+from toolkit.findings import histograms
 from toolkit.findings.finding import FALSE_ALARMS, SURE, Finding, percent
-from toolkit.findings.sample import Sample
-from toolkit.metrics.scores import auc
+from toolkit.findings.sample import DAY, Sample
 
-BINS, LEVELS, CELLS = 10, 30, 32
-"""A column's cells are its deciles or its commonest levels, then one for the rest and one for gaps."""
-LEAST_ROWS, LEAST_EXPECTED, LEAST_DISTANCE, LEAST_AUC, GRAVE_AUC = 20, 5, 0.1, 0.56, 0.8
-REFERENCES, REFERENCE_MARGIN = 12, 2.0
+LEAST_ROWS, LEAST_DISTANCE, LEAST_AUC, GRAVE_AUC = 20, 0.1, 0.56, 0.8
+REFERENCES, REFERENCE_MARGIN, LEAST_GAP = 12, 2.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -37,34 +33,56 @@ class Shift:
         is_test = np.arange(len(sample.rows)) >= sample.size
         if (smaller := min(sample.size, int(is_test.sum()))) < LEAST_ROWS or not sample.names:
             return None
-        names, cells = _cells(sample, int(np.clip(smaller // 15, 2, BINS)))
-        counts = _counts(cells, is_test)
-        distances = _distances(counts)
-        guilty = (distances >= LEAST_DISTANCE) & (_chances(counts) < FALSE_ALARMS / len(names))
+        names, cells = histograms.cut(sample, smaller)
+        counts = histograms.count(cells, is_test)
+        distances = histograms.distances(counts)
+        guilty = (distances >= LEAST_DISTANCE) & (histograms.chances(counts) < FALSE_ALARMS / len(names))
         if by_design := units is not None or time is not None:
             held = _held_out(sample, units, time)
-            usual = np.max([_distances(_counts(cells[:, : sample.size], mask)) for mask in held], axis=0)
+            usual = np.max(
+                [histograms.distances(histograms.count(cells[:, : sample.size], mask)) for mask in held], axis=0
+            )
             guilty &= distances > REFERENCE_MARGIN * usual + LEAST_DISTANCE
-        score = _adversarial_auc(cells[guilty] if by_design and guilty.any() else cells, is_test)
+        score = histograms.adversarial_auc(cells[guilty] if by_design and guilty.any() else cells, is_test)
         ranked = pd.Series(distances, names).sort_values(ascending=False, kind="stable")
         blamed = ranked.index[ranked.index.isin(np.array(names, object)[guilty])].tolist()
         differs = bool(blamed) or (not by_design and beats_chance(score, is_test))
         return cls(score, ranked, blamed, differs, by_design)
 
-    def findings(self, explained: Collection[str] = ()) -> list[Finding]:
+    def findings(self, sample: Sample, explained: Collection[str] = ()) -> list[Finding]:
         """`explained` names columns whose difference another finding is about."""
-        blamed = [name for name in self.blamed if name.partition(": ")[0] not in explained and name not in explained]
+        blamed = [name for name in self.blamed if name.removesuffix(DAY) not in explained]
         if not self.differs or (self.blamed and not blamed):
             return []
         evidence = f"A model tells test rows from training rows with AUC {self.auc:.2f}, where 0.5 is chance."
         if blamed:
             shares = ", ".join(f"{name!r} ({percent(self.distances[name])})" for name in blamed[:5])
-            evidence += f" To blame, with the share of test rows that lie where train's do not: {shares}"
+            evidence += f" To blame, with the share of rows that would have to move: {shares}"
             evidence += f" and {len(blamed) - 5:,} more." if len(blamed) > 5 else "."
+            evidence += _ranges(sample, blamed[0])
         else:
             evidence += f" No column does it alone. Those that differ most are {listing(self.distances.index[:3])}."
-        evidence += " That is far more than held-out training rows differ by." * self.by_design
+        evidence += " Held-out training rows differ far less." * self.by_design
+        if blamed and all(name.endswith(DAY) for name in blamed):
+            step = "Keep the day of the month from the models, and hold out runs of days as long as test's."
+            return [
+                Finding("shift", "warning", "Train and test are different days of the month", evidence, step, blamed)
+            ]
         return [differing(self.auc, evidence, blamed)]
+
+
+def _ranges(sample: Sample, name: str) -> str:
+    column = sample.rows[name] if name in sample.rows else sample.derived[name]
+    if column.dtype.kind not in "iuf":
+        return ""
+    sides = [side.dropna() for side in (column.iloc[: sample.size], column.iloc[sample.size :])]
+    spans = [
+        "{:.4g} to {:.4g}".format(*side.quantile([0.01, 0.99], interpolation="nearest")) if len(side) else ""
+        for side in sides
+    ]
+    return f" {name!r} runs from {spans[0]} in train, and from {spans[1]} in test." * (
+        all(spans) and len(set(spans)) > 1
+    )
 
 
 def differing(score: float, evidence: str, blamed: list[str]) -> Finding:
@@ -80,51 +98,6 @@ def beats_chance(score: float, is_test: np.ndarray) -> bool:
     return bool(score >= LEAST_AUC and score - 0.5 > SURE * np.sqrt(variance))
 
 
-def _cells(sample: Sample, bins: int) -> tuple[list[str], np.ndarray]:
-    """(columns, rows), cut without regard to the side. Dates and texts add what may differ when they do not."""
-    cells = (sample.ranks * bins).astype(np.int8)
-    for column in np.flatnonzero(sample.is_category):
-        codes = pd.factorize(sample.values[column])[0]
-        counts = np.bincount(codes)
-        place = np.argsort(np.argsort(-counts, kind="stable"))
-        cells[column] = np.where((place < LEVELS) & (counts >= 2 * LEAST_EXPECTED), place, LEVELS)[codes]
-    cells[~np.isfinite(sample.values)] = CELLS - 1
-    parts = {f"{name}: day of the month": sample.rows[name].dt.day for name in sample.rows.columns[sample.is_date]}
-    parts |= {f"{name}: length": sample.rows[name].astype(str).str.len() for name in sample.free_text}
-    if not parts:
-        return sample.names, cells
-    more = (columns.midranks(columns.as_matrix(pd.DataFrame(parts))) * bins).astype(np.int8)
-    return [*sample.names, *parts], np.vstack([cells, more])
-
-
-def _slots(cells: np.ndarray) -> np.ndarray:
-    return cells + CELLS * np.arange(len(cells))[:, None]
-
-
-def _counts(cells: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(sides, columns, cells)"""
-    slots = _slots(cells) + second * (len(cells) * CELLS)
-    return np.bincount(slots.ravel(), minlength=2 * len(cells) * CELLS).reshape(2, len(cells), CELLS)
-
-
-def _distances(counts: np.ndarray) -> np.ndarray:
-    shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
-    return np.abs(shares[0] - shares[1]).sum(axis=1) / 2
-
-
-def _g_statistics(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """With their degrees of freedom. Each small cell is allowed one more, as it makes the statistic's tail longer."""
-    expected = counts.sum(axis=0) * counts.sum(axis=2, keepdims=True) / counts.sum(axis=(0, 2))[:, None]
-    used = counts.any(axis=0)
-    small = used & (expected.min(axis=0) < LEAST_EXPECTED)
-    return 2 * rel_entr(counts, expected).sum(axis=(0, 2)), np.maximum(used.sum(axis=1) - 1 + small.sum(axis=1) / 2, 1)
-
-
-def _chances(counts: np.ndarray) -> np.ndarray:
-    statistics, freedom = _g_statistics(counts)
-    return chdtrc(freedom, statistics.clip(0))
-
-
 def _held_out(sample: Sample, units: np.ndarray | None, time: np.ndarray | None) -> Iterator[np.ndarray]:
     """Sets of training rows that are held out as test is: as large, and of whole units or one stretch of time."""
     share, rng = min(len(sample.test) / len(sample.train), 1 / 3), np.random.default_rng(0)
@@ -136,19 +109,16 @@ def _held_out(sample: Sample, units: np.ndarray | None, time: np.ndarray | None)
         yield (place >= start) & (place < start + length)
 
 
-def _adversarial_auc(cells: np.ndarray, is_test: np.ndarray) -> float:
-    """Naive Bayes on the cells, fitted on half the rows and scored on the others, both ways round.
-
-    A column counts by how far its difference exceeds noise, so that thousands of idle ones do not drown a few.
-    """
-    odd, scores = np.arange(len(is_test)) % 2 == 1, []
-    for half in (odd, ~odd):
-        counts = _counts(cells[:, half], is_test[half])
-        statistics, freedom = _g_statistics(counts)
-        trust = np.maximum(1 - freedom / np.maximum(statistics, 1e-9), 0) ** 2
-        smoothed = (
-            counts + 2 * (counts.sum(axis=0) + 1) / half.sum() * BINS * counts.sum(axis=2, keepdims=True) / half.sum()
-        )
-        odds = np.diff(np.log(smoothed / smoothed.sum(axis=2, keepdims=True)), axis=0)[0] * trust[:, None]
-        scores.append(auc(is_test[~half], odds.ravel()[_slots(cells[:, ~half])].sum(axis=0)))
-    return float(np.mean(scores))
+def gaps_over_time(sample: Sample) -> list[Finding]:
+    """With time, values drift by design, but a column that starts or stops being filled in is still news."""
+    if (smaller := min(sample.size, len(sample.test))) < LEAST_ROWS:
+        return []
+    least = max(LEAST_GAP, SURE * np.sqrt(0.5 / smaller))
+    if not len(shares := sample.gaps[(sample.gaps["train"] - sample.gaps["test"]).abs() >= least]):
+        return []
+    each = [f"{name!r} {percent(train)} and {percent(test)}" for name, train, test in shares.head(8).itertuples()]
+    evidence = f"The share of gaps in train and in test: {'; '.join(each)}{'; and more' * (len(shares) > 8)}."
+    step = (
+        "A gap then stands for a period. Fill the gaps, drop the columns, or trust the folds that are most like test."
+    )
+    return [Finding("gaps", "warning", "Train and test have different gaps", evidence, step, shares.index.tolist())]

@@ -106,7 +106,9 @@ def _strange_to_test(train: np.ndarray, test: np.ndarray, groups: np.ndarray | N
     train, test = train[np.isfinite(train)], test[np.isfinite(test)]
     if min(len(train), len(test)) < LEAST_TEST_ROWS:
         return False
-    again, found = pd.Index(train).duplicated(keep=False).mean(), pd.Index(test).isin(train).mean()
+    levels, counts = np.unique(train, return_counts=True)
+    again = 1 - np.count_nonzero(counts == 1) / len(train)
+    found = np.count_nonzero(levels.take(levels.searchsorted(test), mode="clip") == test) / len(test)
     pooled = (again + found) / 2
     return bool(found < again / 2 and again - found > SURE * np.sqrt(3 * pooled * (1 - pooled) / independent))
 

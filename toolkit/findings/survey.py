@@ -11,7 +11,7 @@ from toolkit.findings.duplicates import Copies, duplicate_rows
 from toolkit.findings.finding import Finding, worst_first
 from toolkit.findings.leaks import leaking_columns, telling_order
 from toolkit.findings.sample import Sample
-from toolkit.findings.shift import Shift
+from toolkit.findings.shift import Shift, gaps_over_time
 from toolkit.findings.structure import ignored_groups, ignored_time
 from toolkit.folds import Folds, make_folds
 
@@ -31,20 +31,24 @@ class Survey:
         if len(train) < LEAST_ROWS:
             return cls(sample, [])
         findings, units, time = [], sample.groups, _declared_time(sample)
-        is_table = train.task.kind != "custom"
+        is_table, found = train.task.kind != "custom", None
         if is_table and (found := ignored_time(sample, folds)):
             findings, time = [found.finding], found.values
         elif is_table and (found := ignored_groups(sample, folds)):
             findings, units = [found.finding], np.unique(found.values, return_inverse=True)[1]
+        findings += gaps_over_time(sample) if time is not None else []
         explained = [name for finding in findings for name in finding.columns]
         shift = Shift.of(sample, units, time) if units is not None or time is not None else None
         if is_table and train.media is None and sample.names:  # with media, equal columns are not equal rows
             findings += duplicate_rows(sample, copies := Copies.of(sample), folds)
             units = copies.units(sample) if units is None else units
         shift = shift or Shift.of(sample, units if _has_grave_copies(findings) else None)
-        findings = [*leaking_columns(sample, units, explained + _clocks(sample, time)), *findings]
-        findings += shift.findings(explained) if shift else []
-        findings += telling_order(sample, units) if is_table and time is None else []
+        findings = [
+            *leaking_columns(sample, units, [*(found.finding.columns if found else ()), *_clocks(sample, time)]),
+            *findings,
+        ]
+        findings += shift.findings(sample, explained) if shift else []
+        findings += telling_order(sample, units) if time is None else []
         return cls(sample, worst_first(findings), shift)
 
 

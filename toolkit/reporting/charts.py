@@ -73,8 +73,8 @@ def _plane(
     x, y = Scale.over(xs, left, WIDTH - 16), Scale.over(ys, bottom := key.height + 220, key.height)
     whole = not any((own[0] % 1).any() for own in points) and x.high - x.low > 2
     parts = [key.body, svg.x_axis(x, y.end, bottom, labels[0], whole), svg.y_axis(y, left, x.end, labels[1])]
-    parts += [svg.path(x(guide[0]), y(guide[1]), GREY, 1, stroke_dasharray="4 4")] if guide else []
     parts += [draw(x(own[0]), y(own[1]), svg.colour(number)) for number, own in enumerate(points)]
+    parts += [svg.path(x(guide[0]), y(guide[1]), INK, 1, stroke_dasharray="4 4", opacity="0.6")] if guide else []
     for words, (at, height) in marks.items():
         side = -1 if x(at) > WIDTH / 2 else 1
         parts.append(svg.spots([x(at)], [y(height)], INK, 8))

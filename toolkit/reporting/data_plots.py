@@ -13,12 +13,13 @@ from toolkit.reporting.parts import Plot
 from toolkit.reporting.svg import COLOURS, Chart, number, short
 
 PANELS, CATEGORIES, LEVELS, MOST_BARS, LEAST_MAPPED = 6, 3, 4, 12, 10
+RARE, DAYS_A_YEAR = 0.02, 365.2425
 
 
 def data_plots(sample: Sample, shift: Shift | None = None) -> list[Plot]:
     """Every quick one that this data allows. With a `shift`, the columns shown are those that differ most."""
     plots = [*target_plots(sample.train), *side_by_side(sample, shift)]
-    if len(shares := describing.gaps(sample)):
+    if len(shares := sample.gaps):
         plots.append(Plot("Gaps", charts.grouped_bars(shares.head(MOST_BARS).to_dict(), "share of rows")))
     if can_be_mapped(sample):
         components, caption = describing.principal_components(sample), "Spearman's: blue is positive, orange negative."
@@ -54,12 +55,12 @@ def side_by_side(sample: Sample, shift: Shift | None = None) -> Iterator[Plot]:
     caption = "The columns that differ most." * bool(shift)
     if len(numbers := ranked[np.isin(ranked, describing.ordered_columns(sample))][:PANELS]):
         values = {
-            sample.names[n]: sample.values[n] / 365.2425 + 1970 if sample.is_date[n] else sample.values[n]
+            sample.names[n]: sample.values[n] / DAYS_A_YEAR + 1970 if sample.is_date[n] else sample.values[n]
             for n in numbers
         }
         panels = {name: {side: own[rows] for side, rows in sides.items()} for name, own in values.items()}
         yield Plot("Feature densities, train beside test", charts.densities(panels), caption)
-    if len(coarse := ranked[(sample.is_category & (sample.repetition > 0.01))[ranked]][:CATEGORIES]):
+    if len(coarse := ranked[(sample.is_category & (sample.repetition > RARE))[ranked]][:CATEGORIES]):
         shares = pd.concat([_level_shares(sample.rows.iloc[:, column], sides) for column in coarse])
         yield Plot("Categories, train beside test", charts.grouped_bars(shares.to_dict(), "share of rows"), caption)
 
@@ -69,6 +70,7 @@ def _level_shares(column: pd.Series, sides: dict[str, slice]) -> pd.DataFrame:
         side: column.iloc[rows].astype(str).value_counts() / len(column.iloc[rows]) for side, rows in sides.items()
     }
     shares = pd.DataFrame(counts).fillna(0)
+    shares = shares[shares.max(axis=1) >= RARE]
     return shares.loc[shares.max(axis=1).nlargest(LEVELS).index].rename(lambda v: f"{short(column.name, 16)} = {v}")
 
 

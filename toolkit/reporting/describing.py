@@ -30,13 +30,6 @@ def co_occurrence(data: Data, most: int = 20) -> pd.DataFrame:
     return pd.DataFrame(together / np.maximum(together.diagonal(), 1)[:, None], names, names)
 
 
-def gaps(sample: Sample) -> pd.DataFrame:
-    """The share of missing values on each side, for the columns that have any, most first."""
-    sides = zip(("train", "test"), np.hsplit(~np.isfinite(sample.values), [sample.size]), strict=True)
-    shares = pd.DataFrame({side: missing.mean(axis=1) for side, missing in sides if missing.size}, sample.names)
-    return shares.loc[shares.max(axis=1).loc[lambda most: most > 0].sort_values(ascending=False, kind="stable").index]
-
-
 def ordered_columns(sample: Sample) -> np.ndarray:
     """The positions of the numbers and dates that vary."""
     return np.flatnonzero(~sample.is_category & (sample.repetition < 1))

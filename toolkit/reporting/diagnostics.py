@@ -49,16 +49,16 @@ def error_correlations(data: Data, predictions: Mapping[str, Prediction]) -> pd.
     return pd.DataFrame(errors @ errors.T / errors.shape[1], list(predictions), list(predictions))
 
 
-def worst_rows(data: Data, prediction: Prediction | np.ndarray, count: int = 10) -> pd.DataFrame:
+def worst_rows(data: Data, prediction: Prediction | np.ndarray, count: int = 10, log: bool = False) -> pd.DataFrame:
     """By id: the `target` that is furthest off, its `true` and `predicted` values, and the `error`.
 
-    The error is the distance for a number, and the log loss for a class or label.
+    The error is the log loss for a class or label, and the distance for a number: with `log`, as RMSLE takes it.
     """
     values, names = data.align(prediction).to_numpy(), np.array(data.task.columns, object)
     if data.task.classes:
         errors = -np.log(np.take_along_axis(values, data.y[:, None], axis=1).clip(CLIP))
     else:
-        errors = np.abs(data.y - values)
+        errors = np.abs(np.log1p(data.y) - np.log1p(values.clip(0)) if log else data.y - values)
         errors = errors if data.task.kind == "regression" else -np.log((1 - errors).clip(CLIP))
     rows = pd.Series(errors.max(axis=1)).nlargest(count).index.to_numpy()
     column = errors[rows].argmax(axis=1)

@@ -36,7 +36,7 @@ def blend_importances(runs: Mapping[str, Run], weights: Mapping[str, float]) -> 
         for shares in runs[name].detail("importances"):
             totals.update({column: weight * share for column, share in shares.items()})
     whole = totals.total()
-    return {column: total / whole for column, total in totals.items() if whole}
+    return {column: total / whole for column, total in totals.items() if total}
 
 
 def training_curves(runs: Mapping[str, Run]) -> dict[str, np.ndarray]:

@@ -80,9 +80,7 @@ def adversarial_validation(sample: Sample, engine: Engine | None = None) -> Adve
 
     An `engine` lends its workers and deadline. None, if that is missed.
     """
-    rows = sample.rows.drop(columns=sample.free_text).assign(
-        **{f"{name}: length": sample.rows[name].astype(str).str.len() for name in sample.free_text}
-    )
+    rows = pd.concat([sample.rows.drop(columns=sample.free_text), sample.derived], axis=1)
     data = Data.of(rows, (np.arange(len(rows)) >= sample.size).astype(int))
     folds, model = make_folds(data, 3), LightGBM(rounds=ADVERSARY_ROUNDS, learning_rate=0.1, leaves=15, device="cpu")
     (run,) = (engine.on(data, folds) if engine else Engine(data, folds)).run([("adversary", model)])

@@ -141,7 +141,7 @@ class Scale:
 def x_axis(scale: Scale, top: float, bottom: float, label: str, whole: bool = False) -> str:
     """Upright grid lines, with no more numbers below them than have room."""
     span = scale.end - scale.start
-    ticks = scale.ticks(int(np.clip(span / (room_for(scale.ticks(6).values()) + 6) / 1.2, 2, 7)), whole)
+    ticks = scale.ticks(int(np.clip(span / (room_for(scale.ticks(6).values()) + 6) / 1.1, 3, 7)), whole)
     lines = [path([scale(v)] * 2, [top, bottom], FAINT, 1) + text(scale(v), bottom + 10, ticks[v]) for v in ticks]
     return "".join(lines) + text(scale.start + span / 2, bottom + 27, short(label, int(span / 5)), fill=GREY)
 

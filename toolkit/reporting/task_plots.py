@@ -44,7 +44,7 @@ def ranking_plots(data: Data, chances: Prediction) -> list[Plot]:
         return []
     roc = {name: (np.r_[0, own["false_alarms"]], np.r_[0, own["recall"]]) for name, own in curves.items()}
     precise = {name: (own["recall"], own["precision"]) for name, own in curves.items()}
-    areas = ", ".join(f"{np.trapezoid(y, x):.3f} for {short(name)}" for name, (x, y) in roc.items())
+    areas = ", ".join(f"{np.trapezoid(y, x):.3f} for {short(name)!r}" for name, (x, y) in roc.items())
     base = ((0, 1), [next(iter(curves.values()))["precision"].iloc[-1]] * 2) if len(curves) == 1 else None
     return [
         Plot("ROC", charts.lines(roc, "false positive rate", "true positive rate", DIAGONAL), f"AUC {areas}."),
