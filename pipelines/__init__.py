@@ -8,6 +8,8 @@ _HOMES = {
     "check": "checking",
     "tune": "tuning",
     "fit_table": "table.frames",
+    "report": "rebuilding",
+    "rows_to_label": "labelling",
     "init": "table.starting",
     "export": "shipping.exporting",
     "predict": "shipping.predicting",

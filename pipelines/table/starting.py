@@ -57,7 +57,8 @@ def _inferred(data: str | Path, settings: Mapping[str, Any]) -> list[str]:
 
 def _data_lines(table: Table, given: Table) -> list[str]:
     """What follows from the metric stays a comment, so that it follows a new metric too."""
-    dates = {name: kind for name, kind in table.columns.items() if kind in ORDERS}
+    # A group that the config names is learnt from only if it has a type there, as an inferred one has.
+    typed = {name: kind for name, kind in table.columns.items() if kind in ORDERS or name == table.group}
     files = {name: getattr(table, name) for name in ("train_file", "labels_file", "test_file", "sample_file")}
     others = {name: value for name in ("weight", "positive", "gaps", "sample_id") if (value := getattr(given, name))}
     return [
@@ -72,7 +73,7 @@ def _data_lines(table: Table, given: Table) -> list[str]:
         _line(f"  {'' if given.submit else '# '}submit", table.submit, "numbers, labels, probabilities or top"),
         *(_line(f"  {name}", value) for name, value in others.items()),
         _line("  drop", table.drop, "columns to leave out"),
-        _line("  columns", dates | given.columns, "number, integer, text, category, date, day first or month first"),
+        _line("  columns", typed | given.columns, "number, integer, text, category, date, day first or month first"),
         *_inferred_types(table),
         _line("  joins", None if table.joins else [], "side tables"),
         *(f"    - {_flow(_brief(join))}" for join in table.joins or []),

@@ -20,7 +20,7 @@ from pipelines.workspace import open_workspace
 from toolkit import Engine, InputError
 
 GUIDE = Path(__file__).parents[2] / "docs" / "new-competition.md"
-QUICK = {"preset": "tiny", "settings": {"workers": 0}, "quiet": True}
+QUICK = {"preset": "tiny", "settings": {"workers": 0, "models": {"linear": "logistic"}}, "quiet": True}
 
 
 @pytest.fixture
@@ -66,6 +66,15 @@ def test_init_writes_a_config_that_means_the_same_and_an_example_that_learns(dow
     own = re.search("`metric: (.*)`", Path("mine.yaml").read_text())[1]
     brier = Assembly(Config.load(Path("mine.yaml"), {"metric": yaml.safe_load(own)})).metric
     assert brier(train, np.full(len(train), 0.5)) == 0.25
+
+
+def test_an_inferred_group_stays_a_feature_in_the_config_too(download):
+    test = pd.read_csv(download / "test.csv")
+    test.assign(product=test["product"] + 10_000).to_csv(download / "test.csv", index=False)
+    data = read_yaml(pipelines.init("mine", download)[0])["data"]
+    assert (data["group"], data["columns"]["product"]) == ("product", "integer")
+    with pytest.raises(InputError, match=r"Add folds\.count to the config"):
+        pipelines.init("other", download, settings={"folds.count": 3})
 
 
 @pytest.mark.parametrize("name", ["mine.yaml", "mine.py"])

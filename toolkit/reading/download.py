@@ -85,14 +85,14 @@ class Download:
 
     @cached_property
     def stamp(self) -> str:
-        """Files in folders may be hundreds of gigabytes of media, so they count by name, size and time."""
+        """Files in folders may be hundreds of gigabytes of media, so they count by name, size, time and access."""
         digest, waiting = hashlib.sha256(), [entry for entry in _entries(self.root, self.ignore) if entry.is_dir()]
         while waiting:
             if (entry := waiting.pop()).is_dir():
                 waiting += _entries(entry, self.ignore)
             elif entry.exists():
-                facts = entry.stat()
-                digest.update(os.fsencode(f"{entry}\0{facts.st_size}\0{facts.st_mtime_ns}\0"))
+                facts, is_readable = entry.stat(), os.access(entry, os.R_OK)
+                digest.update(os.fsencode(f"{entry}\0{facts.st_size}\0{facts.st_mtime_ns}\0{is_readable}\0"))
         return digest.hexdigest()
 
 
