@@ -36,9 +36,9 @@ class Notebook:
         dataset = f"{self.title}-bundle"
         source = Path(__file__).with_name("cell.py").read_text(encoding="utf-8")
         source = source.replace("<dataset>", dataset).replace("<competition>", self.slug)
-        cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": [], "source": source}
+        cell: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
         python = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-        _write(bundle / CODE, cells=[cell], metadata=python, nbformat=4, nbformat_minor=4)
+        _write(bundle / CODE, cells=[cell | {"source": source}], metadata=python, nbformat=4, nbformat_minor=4)
         _write(bundle / DATASET, id=f"{self.owner}/{dataset}", title=dataset, licenses=[{"name": "other"}])
         _write(
             bundle / KERNEL,
