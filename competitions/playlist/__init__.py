@@ -1,0 +1,1 @@
+"""Spotify Million Playlist Dataset Challenge (AIcrowd)."""

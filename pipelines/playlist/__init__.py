@@ -1,0 +1,1 @@
+"""Playlist continuation: retrieve candidates, then rank them."""

@@ -1,0 +1,1 @@
+"""Recommending items: retrieval, ranking, rank fusion and ranking metrics."""
