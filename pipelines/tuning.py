@@ -60,7 +60,7 @@ def tune(
     with open_workspace(competition, data, out, preset, settings or {}) as space, space.workers() as workers:
         if space.demo:
             terminal.say(DEMO_NOTE, "yellow")
-        workers.warm_up()
+        workers.warm_up(*space.assembly.pipeline.imports)
         space, train, test = space.read()
         deadline = Deadline.after(budget, started)
         deadline.reserve = (1 - PLAIN_SHARE) * budget if nested and budget else CLOSING_SECONDS

@@ -16,11 +16,7 @@ def _path(space: Workspace) -> Path:
 
 
 def _read(space: Workspace) -> dict[str, Any]:
-    try:
-        models = read_json(_path(space))["models"] if _path(space).exists() else {}
-        return {name: {"for": record["for"], "trials": record["trials"]} for name, record in models.items()}
-    except (KeyError, TypeError, AttributeError):
-        raise Damaged(_path(space)) from None
+    return read_json(_path(space))["models"] if _path(space).exists() else {}
 
 
 def _in_use(space: Workspace) -> dict[str, Any]:

@@ -27,6 +27,8 @@ from toolkit.workers import Deadline, Workers
 TICK = 0.1
 RESTART_SECONDS = 2.0
 """About what killing a worker costs, so an unwanted fold that is younger than this may end by itself."""
+START_SECONDS = 4.0
+"""What a worker's first fold of a model may spend on starting and on imports, which its later folds do not."""
 
 
 class Job(NamedTuple):
@@ -77,10 +79,11 @@ class Engine:
         waiting = (self._open(name, model) for name, model in models)
         active: list[Run] = []
         while True:
-            self._fill(active, waiting, cautious=promising is not None)
+            if self.workers.count or not any(map(_has_ended, active)):  # workers stay busy while the caller scores
+                self._fill(active, waiting, cautious=promising is not None)
             if not active:
                 return
-            if ended := [run for run in active if run.finished or run.stopped]:
+            if ended := list(filter(_has_ended, active)):
                 active = [run for run in active if run not in ended]
                 yield from ended
                 continue
@@ -88,7 +91,7 @@ class Engine:
                 if (run := self._collect(future)) not in active:  # given up, and yielded, while this fold ran
                     continue
                 self.on_fold(run)
-                if promising and not (run.finished or run.stopped or promising(run)):
+                if promising and not (_has_ended(run) or promising(run)):
                     run.stopped = PRUNED
             self._give_up_on_late(active)
 
@@ -157,10 +160,8 @@ class Engine:
     def _give_up_on_late(self, active: list[Run]) -> None:
         for run in active:
             ages = [job.age for job in self._running.values() if job.run is run]
-            unstarted = len(run.missing) - len(ages)
-            fold_seconds = max([*ages, min((fit.seconds for fit in run.fits.values()), default=0)])
-            needed = fold_seconds * math.ceil(unstarted / max(self.workers.count, 1))
-            if not (run.finished or run.stopped) and needed * self.looks_ahead >= self.deadline.left:
+            needed = _seconds_needed(run, ages, max(self.workers.count, 1)) if self.looks_ahead else 0
+            if not _has_ended(run) and needed >= self.deadline.left:
                 run.stopped = OUT_OF_TIME
 
     def _drop_unwanted(self) -> None:
@@ -170,6 +171,19 @@ class Engine:
             if future.cancelled() or (job.run.stopped and job.age > RESTART_SECONDS) or (job.run.late and nothing_else):
                 future.cancel()
                 del self._running[future]
+
+
+def _has_ended(run: Run) -> bool:
+    return run.finished or bool(run.stopped)
+
+
+def _seconds_needed(run: Run, ages: list[float], workers: int) -> float:
+    """The least that a run's unstarted folds will take, going by its finished folds and the ages of those under way."""
+    quickest = min((fit.seconds for fit in run.fits.values()), default=0)
+    if len(run.fits) <= workers:  # each may have been its worker's first
+        quickest -= START_SECONDS
+    fold_seconds = max(0, quickest, *(age - START_SECONDS for age in ages))
+    return fold_seconds * math.ceil((len(run.missing) - len(ages)) / workers)
 
 
 def _without_test(tables: Callable[[], tuple[Data, Data | None]]) -> tuple[Data, None]:

@@ -73,7 +73,7 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     with _decoding(path):
         content = json.loads(path.read_bytes())
-        check_format(path, content.pop("format", FORMAT))
+        check_format(path, content.pop("format"))
     return content
 
 

@@ -76,6 +76,13 @@ def test_a_recipe_gives_the_same_submission_and_its_fits_come_back(address, ther
     until(lambda: not any(Path(cache).parent.exists() for cache in caches))
 
 
+def test_trials_run_there_too(address, tmp_path):
+    (tmp_path / "mine.yaml").write_text("competition: earthquake\ndata: {demo_rows: 300}\nmodels: {a: ridge}")
+    settings = {"folds.count": 2, "tune.prune": False, "cluster": address}
+    assert pipelines.tune(tmp_path / "mine.yaml", out=tmp_path, trials=3, settings=settings, quiet=True).trials == 3
+    assert len(list(tmp_path.glob("cache/fits/*/model.pkl"))) == 3 * 2
+
+
 def test_folds_get_the_threads_that_they_would_here(address, monkeypatch):
     from toolkit.cluster import Cluster
 
