@@ -12,6 +12,7 @@ import pandas as pd
 import yaml
 
 from pipelines.config import Choice, Claim, Config
+from pipelines.presets import Dumper
 from pipelines.solving import STACK, Solution
 from pipelines.summary import ClaimLine, ModelLine, Summary
 from pipelines.workspace import DEMO_NOTE, Workspace
@@ -65,7 +66,8 @@ def _recipe(config: Config, solution: Solution) -> str:
         plan["models"] = [name for name in config.blend.models if name in solution.runs]
         if STACK not in solution.runs:
             plan.pop("stack", None)
-    return yaml.safe_dump({"format": FORMAT, **content}, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    content = {"format": FORMAT, **content}
+    return yaml.dump(content, Dumper=Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def _line(space: Workspace, solution: Solution, run: Run) -> ModelLine:

@@ -20,8 +20,8 @@ from toolkit.errors import InputError
 from toolkit.extras import naming_extras
 from toolkit.fingerprint import fingerprint, forget_sources
 from toolkit.folds import Folds, make_folds
+from toolkit.reading.by_id import read_folds
 from toolkit.reading.download import Download
-from toolkit.reading.tables import read_table
 from toolkit.settings import at
 from toolkit.workers import Workers, cores
 
@@ -86,25 +86,13 @@ class Workspace:
     def folds(self, data: Data) -> Folds:
         plan = self.config.folds
         if plan.file:
-            return _own_folds(Path(plan.file), data)
+            return read_folds(Path(plan.file), data)
         options = plan.model_dump(include={"repeats", "stratify", "holdout", "horizon"})
         return make_folds(data, plan.count, seed=self.config.seed, **options)
 
     def engine(self, train: Data, folds: Folds, test: Data, **options: Any) -> Engine:
         combine, refit = self.assembly.pipeline.combine, self.config.refit
         return Engine(train, folds, test, cache=self.cache, combine=combine, refit=refit, **options)
-
-
-def _own_folds(path: Path, data: Data) -> Folds:
-    if path.suffix == ".parquet":
-        try:
-            folds = Folds.load(path)
-        except store.DAMAGED:
-            raise InputError(f"{path} is missing or damaged. Give a run's folds.parquet, or a CSV.") from None
-    else:
-        folds = Folds.from_column(read_table(path, key=data.ids.name or "id", numbers=["fold"])["fold"])
-    with at(path.name):
-        return folds.on(data)
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class Comparison:
         if low == high == 0:
             return f"{first} and {second} score the same."
         evidence = (
-            f"{second} less {first} is {self.difference:+.3g} in {self.metric} ({self.level:.0%} interval "
+            f"{second} minus {first} is {self.difference:+.3g} in {self.metric} ({self.level:.0%} interval "
             f"{low:+.3g} to {high:+.3g}, p {'< 0.001' if self.p_value < 0.001 else f'= {self.p_value:.2g}'})."
         )
         if self.better is not None:

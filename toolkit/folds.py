@@ -51,7 +51,11 @@ class Folds:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        roles = read_frame(path)
+        return cls.from_roles(read_frame(path))
+
+    @classmethod
+    def from_roles(cls, roles: pd.DataFrame) -> Self:
+        """A column for each fold, which says of each id whether it is `UNUSED`, `TRAIN` or `VALID`."""
         pairs = ((np.flatnonzero(role == TRAIN), np.flatnonzero(role == VALID)) for role in roles.to_numpy().T)
         return cls.from_pairs(roles.index, pairs)
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pandas as pd
 
 from pipelines.ledger.blending import Member, enter
+from pipelines.ledger.columns import as_prediction, fold_column, is_plain
 from pipelines.ledger.entries import Entry
-from pipelines.ledger.files import FOLD, as_prediction, fold_column, is_plain, read_by_id, read_folds
 from pipelines.ledger.naming import Name, find, picks
 from pipelines.ledger.revisiting import Visit, revisit
 from pipelines.publishing import FOLDS
@@ -16,6 +16,7 @@ from toolkit.comparison import same_folds
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.folds import Folds
+from toolkit.reading.by_id import FOLD, read_by_id, read_folds
 from toolkit.settings import at
 from toolkit.store import read_frame, write_frame
 from toolkit.submissions import write_csv
@@ -78,7 +79,7 @@ def import_oof(
 
 
 def _read(path: Path, data: Data, like: Prediction) -> pd.DataFrame:
-    text = [name for name in like if pd.api.types.is_string_dtype(like[name])]
+    text = [name for name in like if not pd.api.types.is_numeric_dtype(like[name])]
     flags = [name for name in like if pd.api.types.is_bool_dtype(like[name])]
     return read_by_id(path, data, text, flags, spellings=[FOLD, *like.columns, *data.task.targets])
 

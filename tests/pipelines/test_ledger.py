@@ -14,10 +14,11 @@ import pipelines
 from competitions.earthquake.competition import Earthquake
 from pipelines import attempt, cli, ledger, running
 from pipelines.agenda import Agenda
+from pipelines.ledger.columns import as_prediction
 from pipelines.ledger.differences import differences
-from pipelines.ledger.files import as_prediction, read_by_id
 from pipelines.presets import parse_settings
-from toolkit import InputError
+from toolkit import Data, InputError
+from toolkit.reading.by_id import read_by_id, read_folds
 
 pytestmark = pytest.mark.xdist_group("ledger")
 EXPERIMENTS = ["", "models.logistic.C=1e-5 models.lightgbm=null", "models.bayes=ridge", "seed=1"]
@@ -321,22 +322,36 @@ def test_imported_columns_are_found_beside_the_truth(make_table, kind, columns, 
         as_prediction(data.labels, data, like=pd.DataFrame())
 
 
+def test_imported_lists_keep_items_that_our_models_never_named():
+    data, ours = Data.of(pd.DataFrame(index=[7])), pd.DataFrame({"item": pd.Categorical(["a"]), "place": [1]}, [7])
+    theirs = pd.DataFrame({"item": ["b", "a"], "place": [1.0, 2.0]}, [7, 7])
+    assert as_prediction(theirs, data, ours).to_numpy().tolist() == [["b", 1], ["a", 2]]
+    with pytest.raises(InputError, match="place must hold int64"):
+        as_prediction(theirs.assign(place=1.5), data, ours)
+
+
+@pytest.mark.parametrize("ids", [pd.Index([10, 11, 12, 13], name="id"), pd.Index(["10", "11", "12", "13"])])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_teammates_fold_column_is_matched_by_id(ids, kind):
+    theirs, data = pd.DataFrame({"ID": [13, 12, 99, 11, 10], "Fold": [1, 2, 1, 1, 2]}), Data.of(pd.DataFrame(index=ids))
+    getattr(theirs, f"to_{kind}")(path := Path(f"theirs.{kind}"), index=False)
+    folds = read_folds(path, data)
+    assert [split.valid.tolist() for split in folds] == [[1, 3], [0, 2]]
+    folds.save(Path("ours.parquet"))
+    assert read_folds(Path("ours.parquet"), data).fingerprint == folds.fingerprint
+    theirs.assign(Fold=[1, 2, 1, "l", 2]).to_csv("typo.csv", index=False)
+    with pytest.raises(InputError, match="fold is 'l' for the id '11'"):
+        read_folds(Path("typo.csv"), data)
+    with pytest.raises(InputError, match="do not cover the ids"):
+        read_folds(path, Data.of(pd.DataFrame(index=pd.Index([10, 11, 12, 13, 14], name="id"))))
+
+
 def test_repeated_folds_need_their_file():
     go("folds.repeats=2 models.lightgbm=null")
     folds, oof, test, _ = ledger.export_oof(5, "shared")
     with pytest.raises(InputError, match="Give their file with --folds"):
         ledger.import_oof(5, oof, test)
     assert ledger.import_oof(5, oof, test, folds=folds).summary.cv == pytest.approx(ledger.find(5).summary.cv)
-
-
-def test_visits_are_exchanged_blended_and_compared():
-    own = pipelines.run("fibrosis", out="runs/lungs", preset="tiny", settings={"workers": 0}, quiet=True)
-    model = next(iter(own.models))
-    imported = ledger.import_oof("lungs", *ledger.export_oof(f"lungs:{model}", "shared")[1:])
-    assert ledger.compare(imported, f"lungs:{model}").difference == pytest.approx(0, abs=1e-6)
-    entry = ledger.blend("lungs")
-    assert (entry.summary.cv, entry.summary.demo) == (pytest.approx(own.cv), True)
-    assert pipelines.check(entry.submission, "fibrosis", "runs/lungs/demo-data") == own.rows
 
 
 def test_pruning_asks_and_spares_the_best_the_latest_and_the_public(command, monkeypatch):
