@@ -12,7 +12,7 @@ from scipy import sparse
 from toolkit.retrieval.baskets import Baskets
 from toolkit.retrieval.lists import Ranking, best, best_totals, ranked_frame
 
-BATCH_CELLS = 2**22
+BATCH_CELLS = 2**23
 
 
 def batches(count: int, width: int) -> Iterator[np.ndarray]:
