@@ -4,7 +4,7 @@ from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin, get_worker
+from distributed import Reschedule, Scheduler, SchedulerPlugin, Worker, WorkerPlugin, get_worker
 
 from toolkit.parcels import Parcel
 from toolkit.store import atomically
@@ -65,7 +65,9 @@ def carry_out(client: str, parcel: Parcel) -> bytes:
     while not (job.done() or wait([job], TICK).done):
         if state.state == "cancelled":
             job.cancel()
-    return b"" if job.cancelled() else job.result()
+    if job.cancelled():
+        raise Reschedule  # if it is still wanted, this worker is shutting down
+    return job.result()
 
 
 def _pool(worker: Worker, client: str) -> Workers:

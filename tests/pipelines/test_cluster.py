@@ -172,6 +172,19 @@ def test_a_killed_worker_costs_only_its_fold_and_gets_the_data_again(cluster, ma
     assert [job.result(120) for job in [cluster.submit(meet), cluster.submit(meet)]] == [len(data)] * 2
 
 
+def test_a_worker_that_is_shut_down_hands_its_job_on(cluster, tmp_path):
+    def job():
+        if not any(tmp_path.iterdir()):
+            (tmp_path / str(os.getppid())).touch()
+            time.sleep(600)
+        return os.getppid()
+
+    future, client = cluster.submit(job), cluster._client
+    first = int(until(lambda: list(tmp_path.iterdir()))[0].name)
+    client.restart_workers([worker for worker, pid in client.run(os.getpid).items() if pid == first], timeout=120)
+    assert future.result(120) != first
+
+
 def test_a_client_that_crashes_leaves_nothing_on_the_workers(address, tmp_path):
     script = f"""
 import os, pathlib, time

@@ -101,7 +101,7 @@ class Tuner:
         return self.engine.deadline.left > 0 and not self._late
 
     def _open_study(self, name: str) -> optuna.Study:
-        direction = "maximize" if self.metric.greater_is_better else "minimize"
+        direction: Any = "maximize" if self.metric.greater_is_better else "minimize"
         study = optuna.create_study(
             storage=self.store.backend(), study_name=name, direction=direction, load_if_exists=True
         )
