@@ -127,9 +127,12 @@ class Assembly:
         return {name: entry for name, entry in space.items() if entry is not None}
 
     def steps(self, choice: ModelChoice) -> list[Choice]:
-        if isinstance(choice.features, str) and choice.features not in self.config.features:
-            raise unknown("list of features", choice.features, self.config.features)
-        return self.config.features[choice.features] if isinstance(choice.features, str) else choice.features
+        if not isinstance(choice.features, str):
+            return choice.features
+        lists = {name: list[Choice]() for name in self.pipeline.feature_lists} | self.config.features
+        if choice.features not in lists:
+            raise unknown("list of features", choice.features, lists)
+        return lists[choice.features]
 
     def _unwrapped(self, choice: ModelChoice) -> Model:
         settings = choice.settings | ({"model": self._unwrapped(choice.model)} if choice.model else {})

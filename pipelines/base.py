@@ -30,6 +30,8 @@ class Pipeline:
     steps: ClassVar[dict[str, str]] = {}
     decisions: ClassVar[dict[str, str]] = {}
     metrics: ClassVar[dict[str, str]] = {}
+    feature_lists: ClassVar[tuple[str, ...]] = ()
+    """The names of those that `plan` adds, which a config may use."""
     imports: ClassVar[tuple[str, ...]] = ()
     """Modules for the workers to import while the data is read."""
 

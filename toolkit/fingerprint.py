@@ -153,10 +153,10 @@ def code_versions(module: str) -> dict[str, str]:
 @cache
 def _inspect(module: str) -> tuple[str, list[str]]:
     package = module.partition(".")[0]
-    if package in sys.stdlib_module_names:
+    if package in sys.stdlib_module_names or package == "__main__":
         return "", []
     home = source_file(package)
-    is_library = package not in OWN_PACKAGES and (home is None or not LIBRARY_FOLDERS.isdisjoint(home.parts))
+    is_library = package not in OWN_PACKAGES and (home is None or _is_installed(home))
     if is_library:
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(DISTRIBUTIONS.get(package, package)), []
@@ -165,6 +165,12 @@ def _inspect(module: str) -> tuple[str, list[str]]:
     source = path.read_bytes()
     parent = module if path.name == "__init__.py" else module.rpartition(".")[0]
     return hashlib.sha256(source).hexdigest(), [] if is_library else list(imports_in(source, parent))
+
+
+def _is_installed(home: Path) -> bool:
+    """In a folder of libraries, or beside its own metadata, as an editable package is not."""
+    package = home.parent if home.name == "__init__.py" else home
+    return not LIBRARY_FOLDERS.isdisjoint(home.parts) or any(package.parent.glob("*.dist-info"))
 
 
 def source_file(module: str) -> Path | None:

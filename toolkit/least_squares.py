@@ -8,7 +8,7 @@ from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.metrics.metric import Metric
 
-SHRINK = 10.0
+SHRINK = 20.0
 """Towards equal weights. It counts for less the more rows there are."""
 STEPS, MOST_CELLS = 50, 400_000
 

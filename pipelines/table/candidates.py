@@ -65,7 +65,7 @@ class Catalogue(Boosters):
         if shape.has_many_outputs:
             return "net wide crossed process" if is_large else "process forest net wide process_2 crossed"
         if shape.is_mostly_codes:
-            return "wide crossed counted catboost searched net"
+            return "wide crossed counted catboost searched net process"
         if is_large:
             return "searched crossed net shallow catboost wide process"
         return "process searched wide shallow crossed catboost net process_2 forest"

@@ -5,6 +5,7 @@ from typing import Any
 from pipelines.config import Choice, Config
 from pipelines.table.shape import Shape
 
+LISTS = ("plain", "encoded", "crossed", "counted", "native", "searched", "tamed", "searched_tamed")
 MOST_COLUMNS = 400
 CROSSES = {"crossed": 60, "counted": 36}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pipelines.agenda import Agenda
 from pipelines.base import Pipeline
+from pipelines.table.features import LISTS
 from pipelines.table.planning import planned
 from pipelines.table.portfolio import Portfolio
 from pipelines.table.settling import settle
@@ -19,6 +20,7 @@ class TablePipeline(Pipeline):
     portfolio: bool = True
     """Choose more models than the config names."""
 
+    feature_lists = LISTS
     imports = ("lightgbm", "toolkit.features.categories", "toolkit.models.wrappers")
 
     def settle(self, space: Workspace) -> dict[str, Any]:

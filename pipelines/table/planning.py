@@ -52,7 +52,8 @@ def _forward_folds(time: pd.Series, test: Data) -> dict[str, Any]:
 
 def _blend(shape: Shape, folds: FoldSettings) -> dict[str, Any]:
     """With one fold no weights could be scored honestly, so they are equal."""
-    is_smooth = shape.metric in METRICS or shape.metric.startswith("map@")
+    # Squares stand in for most metrics, and are steadier. They miss the tails that log loss and quantiles are about.
+    is_smooth = shape.metric != "logloss" and (shape.metric in METRICS or shape.metric.startswith("map@"))
     method = "equal" if folds.count == 1 or folds.holdout else "least_squares" if is_smooth else "greedy"
     return {"method": method} | ({"mean": "log1p"} if shape.metric == "rmsle" else {})
 

@@ -11,7 +11,7 @@ from pipelines.table.candidates import Candidate, Catalogue
 from pipelines.table.pacing import Pace
 from pipelines.table.shape import Shape
 from pipelines.table.sizes import Size
-from pipelines.table.spare import variations
+from pipelines.table.spare import Draw, variations
 from pipelines.table.standing import Standing
 from toolkit.models.base import Model
 from toolkit.runs import Run
@@ -43,8 +43,10 @@ class Portfolio(Agenda):
         while self.waiting:
             yield from self._wave(self._candidates())
         if self.pace.is_timed and self.finished and self.engine.folds:
-            yield from self._wave(self._variations())
-            self._repeat()
+            draws = variations(self.space.config.seed, self.runs, self.pace, self.standing)
+            yield from self._wave(self._variations(draws))
+            while self._repeat():
+                yield from self._wave(self._variations(draws))
 
     @property
     def size(self) -> None:
@@ -98,12 +100,14 @@ class Portfolio(Agenda):
         sizes = candidate.sizes()
         return self.pace.choose(candidate.family, candidate.share, sizes, [self._model(size.choice) for size in sizes])
 
-    def _variations(self) -> Iterator[tuple[str, Model]]:
-        for name, family, size in variations(self.space.config, self.runs, self.pace, self.standing):
-            is_last = self._may_repeat and 1 < self.pace.left / self.pace.to_repeat(self.finished.values()) < 1.5
-            if is_last or len(self.space.config.models) >= MOST_MODELS:
+    def _variations(self, draws: Iterator[Draw]) -> Iterator[tuple[str, Model]]:
+        """Until there is only just time for a repeat, if one is worth having."""
+        while len(self.space.config.models) < MOST_MODELS:
+            if self._may_repeat and 1 < self.pace.left / self.pace.to_repeat(self.finished.values()) < 1.5:
                 return
-            yield self._started(name, family, size)
+            if not (draw := next(draws, None)):
+                return
+            yield self._started(*draw)
 
     @property
     def _may_repeat(self) -> bool:
@@ -111,17 +115,20 @@ class Portfolio(Agenda):
         is_fixed = folds.file or folds.holdout or self.shape.has_time
         return self.shape.rows <= REPEATED_ROWS and folds.repeats < MOST_REPEATS and not is_fixed
 
-    def _repeat(self) -> None:
-        """The same models on other folds, which steadies their predictions and the blend. All must finish."""
-        while self._may_repeat and self.pace.left > self.pace.to_repeat(runs := self.finished.values()):
-            folds = self.space.config.folds
-            space = self.space.with_config(folds=folds.model_copy(update={"repeats": folds.repeats + 1}))
-            old = self.engine
-            engine = space.engine(old.data, space.folds(old.data), old.test, workers=old.workers, deadline=old.deadline)
-            again = {run.name: run for run in engine.run((run.name, run.model) for run in runs)}
-            if not all(run.finished for run in again.values()):
-                return
-            self.space, self.engine, self.runs = space, engine, self.runs | again
+    def _repeat(self) -> bool:
+        """The same models on other folds too, which steadies their predictions and the blend. All must finish."""
+        runs, old, folds = self.finished.values(), self.engine, self.space.config.folds
+        if not (self._may_repeat and self.pace.left > self.pace.to_repeat(runs)):
+            return False
+        space = self.space.with_config(folds=folds.model_copy(update={"repeats": folds.repeats + 1}))
+        engine = space.engine(old.data, space.folds(old.data), old.test, workers=old.workers, deadline=old.deadline)
+        engine.looks_ahead = False
+        again = {run.name: run for run in engine.run((run.name, run.model) for run in runs)}
+        if is_whole := all(run.finished for run in again.values()):
+            self.runs |= again
+            self.space = space
+            self.engine = self.pace.engine = self.standing.engine = engine
+        return is_whole
 
     def _started(self, name: str, family: str, size: Size) -> tuple[str, Model]:
         self.space = self.space.with_config(models=self.space.config.models | {name: size.choice})

@@ -48,7 +48,7 @@ class Shape:
     def of(cls, train: Data, test: Data, metric: Metric) -> Self:
         kinds, rows = Kinds.of(train.rows), thinned(train, 2000).rows
         few = [kinds.levels[name] for name in kinds.categories if kinds.levels[name] <= MOST_LEVELS]
-        coded = kinds.categories + Evidence(train, kinds).codes()
+        coded = kinds.categories + [name for name in Evidence(train, kinds).codes() if not (rows[name] % 1).any()]
         series, is_panel = ([], False) if train.time is None else _series(train.rows, train.time)
         return cls(
             rows=len(train),
@@ -72,7 +72,7 @@ class Shape:
 
     @property
     def is_mostly_codes(self) -> bool:
-        return self.codes >= max(2, self.columns / 4)
+        return self.codes >= max(3, self.columns / 3)
 
     @property
     def is_mostly_text(self) -> bool:

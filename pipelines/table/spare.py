@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pipelines.config import Config, ModelChoice
+from pipelines.config import ModelChoice
 from pipelines.table.pacing import SAFETY, Pace
 from pipelines.table.sizes import Size
 from pipelines.table.standing import Standing
@@ -23,11 +23,11 @@ SPACE = {
 Draw = tuple[str, str, Size]
 
 
-def variations(config: Config, runs: Mapping[str, Run], pace: Pace, standing: Standing) -> Iterator[Draw]:
+def variations(seed: int, runs: Mapping[str, Run], pace: Pace, standing: Standing) -> Iterator[Draw]:
     """Names, families and sizes, a seed and a trial in turn, for as long as one fits in the time."""
     finished = {name: run for name, run in runs.items() if run.finished}
     weights = {name: weight for name, weight in standing.weights(finished).items() if name in pace.started}
-    sources = [_seeds(weights, pace, config.seed), _trials(weights, runs, pace, standing, config.seed)]
+    sources = [_seeds(weights, pace, seed), _trials(weights, runs, pace, standing, seed)]
     while draws := [(source, draw) for source in sources if (draw := next(source, None))]:
         sources = [source for source, _ in draws]
         yield from (draw for _, draw in draws if _fits(draw[1], draw[2], pace))

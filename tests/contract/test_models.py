@@ -22,6 +22,8 @@ TABLE_MODELS = [
     "xgboost",
     "catboost",
     "kernel",
+    "gaussian_process",
+    "wide_linear",
     "dense",
     "resnet",
     "tabm",
@@ -36,6 +38,7 @@ SMALL = {
     **dict.fromkeys(["dense", "resnet", "tabm", "cnn"], NET),
     **{name: {"model": "logistic"} for name in ("one_vs_rest", "chain", "powerset")},
     **{name: {"n_estimators": 15} for name in ("forest", "extra_trees", "adaboost")},
+    "gaussian_process": {"steps": 8, "cell_rows": 120},
     "mlp": {"learning_rate_init": 0.02, "max_iter": 150},
 }
 
@@ -94,7 +97,9 @@ def test_keeps_a_class_that_the_fold_lacks(make_table, name, absent):
     assert prediction["3"].mean() < 0.15
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "catboost", "kernel", "dense", "ridge", "forest"])
+@pytest.mark.parametrize(
+    "name", ["lightgbm", "xgboost", "catboost", "kernel", "gaussian_process", "wide_linear", "dense", "ridge", "forest"]
+)
 def test_heeds_row_weights(make_table, name):
     data = make_table("regression")
     misleading = np.arange(len(data)) % 2 == 1

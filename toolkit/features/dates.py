@@ -13,7 +13,7 @@ from toolkit.features.step import Step, matching, with_columns
 from toolkit.models.matrices import require_columns
 
 DAY, EPOCH = pd.Timedelta(days=1), pd.Timestamp(2000, 1, 1)
-PARTS = {"minute": 1 / 24, "hour": 1, "dayofweek": 7, "day": 31, "month": 365, "dayofyear": 365, "year": np.inf}
+PARTS = {"minute": 1 / 24, "hour": 1, "day_of_week": 7, "day": 31, "month": 365, "day_of_year": 365, "year": np.inf}
 """Each with the days after which it comes round."""
 CYCLES = {"day": 1.0, "week": 7.0, "year": 365.2425}
 MOST_GAPS = 6
