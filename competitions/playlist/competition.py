@@ -46,7 +46,7 @@ class Playlist(Competition):
     """For the submission's first line, so neither may have a comma."""
     cut_seed: NonNegativeInt = 0
     """Decides each training playlist's scenario and random seeds."""
-    demo_rows: Annotated[int, Field(ge=100)] = 1000
+    demo_rows: Annotated[int, Field(ge=100)] = 600
     demo_challenge: PositiveInt = 100
     """How many playlists the demo's challenge set has."""
 

@@ -24,7 +24,8 @@ class Catalogue:
 
     def __init__(self, playlists: int, rng: np.random.Generator) -> None:
         self.rng, self.styles = rng, max(round(playlists**0.4), 8)
-        self.style_artists = max(round(100 * playlists**0.75 / ARTIST_TRACKS / self.styles), 20)
+        tracks = min(30 * playlists, 1200 * playlists**0.55)  # 2.4 million for a million playlists
+        self.style_artists = round(tracks / ARTIST_TRACKS / self.styles)
         self.size = self.styles * self.style_artists * ARTIST_TRACKS
         letters = np.frombuffer((digits + ascii_letters).encode(), "S1")
         self.ids = rng.choice(letters, (self.size, 22)).view("S22").ravel().astype(str).tolist()
@@ -74,7 +75,7 @@ def write_demo(folder: Path, playlists: int, challenges: int, seed: int) -> None
     known = np.zeros(catalogue.size, bool)
     (folder / "data").mkdir()
     for start in range(0, playlists, SLICE):
-        lengths = rng.lognormal(3.9, 0.85, min(SLICE, playlists - start)).clip(5, 250).astype(int)
+        lengths = rng.lognormal(4.1, 0.85, min(SLICE, playlists - start)).clip(5, 250).astype(int)
         drawn = [catalogue.draw(length) for length in lengths]
         known[np.concatenate([tracks for _, tracks in drawn])] = True
         span, whole = f"{start}-{start + SLICE - 1}", [_whole(catalogue, *one) for one in enumerate(drawn, start)]

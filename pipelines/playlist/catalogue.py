@@ -34,6 +34,7 @@ EDITION = r"\s+(?:- |\(|\[).*"
 EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff]")
 TITLE_WORD = 3
 """How many tracks' names a word in a title counts for."""
+WORDS, SPELLINGS = Ngrams("word", least_rows=1, tfidf=False), Ngrams("char", (3, 4), least_rows=1, tfidf=False)
 KINDS = ("track", "artist", "album", "song")
 
 
@@ -99,7 +100,7 @@ class Catalogue:
         entries, tracks = _entries(data, [data.tables[SEEDS], data.labels])
         keys = {kind: values.factorize() for kind, values in _keys(tracks).items()}
         self.keys = {kind: distinct for kind, (_, distinct) in keys.items()}
-        self.words, self.spellings = (Vocabulary(Ngrams(*view, tfidf=False)) for view in (["word"], ["char", (3, 4)]))
+        self.words, self.spellings = Vocabulary(WORDS), Vocabulary(SPELLINGS)
         facts = self._facts({kind: own for kind, (own, _) in keys.items()}, self.words.fit_transform(_words(tracks)))
         titles = _title_words((data.rows if data.auxiliary is None else data.auxiliary)[TITLE])
         return self._playlists(data, entries, facts, self.spellings.fit_transform(titles), titles)

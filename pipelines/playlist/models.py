@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class Continuer:
 class Retrieved(Continuer):
     """The fused candidates from neighbours, artists and titles, as they come."""
 
-    neighbours: PositiveInt = 300
+    neighbours: PositiveInt = 250
 
     def learn(self, playlists: Playlists, data: Data) -> None:
         self.shelves_ = Shelves(playlists, self.neighbours)
@@ -71,10 +71,10 @@ class Ranked(Continuer):
     It learns from queries that are cut from the training playlists. Each is put to a library that was built without it.
     """
 
-    neighbours: PositiveInt = 300
-    candidates: Annotated[int, Field(gt=0, le=20_000)] = 1000
-    queries: PositiveInt = 4500
-    held_share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    neighbours: PositiveInt = 250
+    candidates: Annotated[int, Field(gt=0, le=20_000)] = 900
+    queries: PositiveInt = 4000
+    held_share: Annotated[float, Field(gt=0, le=0.5)] = 0.25
     """About this share of the playlists is left out of a library. With few playlists, several are built in turn."""
     factors: Factorisation = field(default_factory=Factorisation)
     word2vec: Item2Vec = field(default_factory=Item2Vec)
@@ -84,15 +84,17 @@ class Ranked(Continuer):
     space: ClassVar = {f"ranker.{name}": entry for name, entry in Ranker.space.items()}
 
     def learn(self, playlists: Playlists, data: Data) -> None:
-        self.ranker_ = replace(self.ranker, seed=self.seed).fit(self._lessons(playlists, data))
+        self.ranker_ = self._seeded(self.ranker).fit(self._lessons(playlists, data))
         self.library_, self.details_ = self._library(playlists), {"importances": self.ranker_.importances}
 
     def rank(self, queries: Playlists) -> Iterator[Ranking]:
         return self.ranker_.rank(self._described(self.library_, queries), LISTED)
 
     def _library(self, playlists: Playlists) -> Library:
-        parts = replace(self.factors, seed=self.seed), replace(self.word2vec, seed=self.seed)
-        return Library(playlists, self.neighbours, *parts)
+        return Library(playlists, self.neighbours, self._seeded(self.factors), self._seeded(self.word2vec))
+
+    def _seeded(self, part: Any) -> Any:
+        return replace(part, seed=part.seed + self.seed)
 
     def _described(self, library: Library, queries: Playlists) -> Iterator[tuple[np.ndarray, pd.DataFrame]]:
         """Each query's candidates, and their features."""

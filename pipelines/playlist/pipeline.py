@@ -38,6 +38,7 @@ class PlaylistPipeline(Pipeline):
     metrics: ClassVar = {
         name: f"competitions.playlist.scoring:{name.upper()}" for name in (*MEASURES, R_PRECISION_WITH_ARTISTS.name)
     }
+    imports: ClassVar = (f"{HERE}.models",)
     combine = staticmethod(fuse_ranks)
 
     def plan(self, space: Workspace, train: Data, test: Data) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Ranker:
     leaf_rows: PositiveInt = 300
     net_epochs: NonNegativeInt = 5
     """With 0, there are only the trees."""
-    refined: PositiveInt = 250
+    refined: PositiveInt = 200
     """The trees are much the slower to answer, so they see only this many of a query's candidates: the net's best."""
     misses: PositiveInt = 80
     """About how many of each query's it learns from, beside all the hits."""

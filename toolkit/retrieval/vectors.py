@@ -89,9 +89,9 @@ class Item2Vec(Learnt):
     skip_gram: bool = False
     """Otherwise CBOW."""
     window: PositiveInt = 12
-    epochs: PositiveInt = 5
+    epochs: PositiveInt = 4
     learning_rate: PositiveFloat = 0.05
-    most_entries: PositiveInt = 10_000_000
+    most_entries: PositiveInt = 6_000_000
     """Training stops after about this many, over all the epochs."""
 
     def fit(self, baskets: Baskets) -> Self:
