@@ -45,8 +45,13 @@ class Boosters(Sizer):
     def searched(self) -> list[Size]:
         settings = {"leaves": self.leaves, "column_share": 0.5, "row_share": 0.8, **self._loss(always=True)}
         if self.shape.is_series:
-            return self._ladder("encoded", 1.3, leaf_rows=int(np.clip(self.rows / 200, 5, 100)), bins=63, **settings)
+            return self._ladder("encoded", 1.0, leaf_rows=self._series_leaf, bins=63, **settings)
         return self._ladder("searched", 1.3, leaf_rows=10 + self.rows // 10_000, **settings)
+
+    def lagged(self) -> list[Size]:
+        """From the series' own past alone. With few dates to learn from, other columns mostly name the date."""
+        settings = {"leaves": min(self.leaves, 40), "leaf_rows": self._series_leaf, "column_share": 0.5, "bins": 63}
+        return self._ladder("lagged", 0.7, **settings, **self._loss())[2:]
 
     def crossed(self) -> list[Size]:
         shape, settings = self.shape, {"leaves": self.leaves * 3 // 2, "bins": 63, **self._loss()}
@@ -54,7 +59,7 @@ class Boosters(Sizer):
             return self._ladder("crossed", 1.8, **settings | {"leaves": 30, "leaf_rows": 40, "column_share": 0.15})
         settings |= {"extra_trees": True, "leaf_rows": 30 if shape.is_series else 5, "column_share": 0.5}
         if shape.is_series or shape.has_many_outputs:
-            return self._ladder("encoded", 2.0, **settings)
+            return self._ladder("encoded", 1.0 if shape.is_series else 2.0, **settings)
         if shape.is_skewed and shape.metric in ("rmse", "mse", "r2"):
             return self._ladder("crossed", 3.0, **settings, loss="poisson")
         return self._ladder("crossed", 2.0, **settings)
@@ -78,6 +83,10 @@ class Boosters(Sizer):
             choice = {"use": "catboost", "rounds": rounds, "learning_rate": rate, **settings}
             sizes.append(self.sized("native" if is_coded else "encoded", rows, seconds, **choice))
         return sizes
+
+    @property
+    def _series_leaf(self) -> int:
+        return int(np.clip(self.rows / 200, 5, 100))
 
     def _loss(self, always: bool = False) -> dict[str, Any]:
         """Squared errors learn a median well enough, and faster, so only some boosters get the absolute ones."""

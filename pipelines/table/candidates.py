@@ -45,6 +45,7 @@ class Catalogue(Boosters):
             Candidate("wide", "wide", 0.2, self.wide),
             Candidate("searched", "trees", 0.5 if self.rows > LARGE_ROWS else 0.25, self.searched),
             Candidate("crossed", "trees", 0.4 if self.rows > LARGE_ROWS else 0.25, self.crossed),
+            Candidate("lagged", "trees", 0.3, self.lagged),
             Candidate("counted", "trees", 0.3, self.counted),
             Candidate("shallow", "trees", 0.2, self.shallow),
             Candidate("forest", "forest", 0.2, self.forest),
@@ -59,7 +60,7 @@ class Catalogue(Boosters):
         """By expected gain per second."""
         shape, is_large = self.shape, self.rows > LARGE_ROWS
         if shape.is_series:
-            return "searched crossed shallow catboost" if is_large else "wide searched crossed shallow catboost"
+            return "lagged crossed shallow searched" if is_large else "wide searched crossed lagged shallow catboost"
         if shape.is_mostly_text:
             return "wide bayes shallow process net crossed forest"
         if shape.has_many_outputs:

@@ -5,7 +5,7 @@ from typing import Any
 from pipelines.config import Choice, Config
 from pipelines.table.shape import Shape
 
-LISTS = ("plain", "encoded", "crossed", "counted", "native", "searched", "tamed", "searched_tamed")
+LISTS = ("plain", "encoded", "crossed", "counted", "native", "lagged", "searched", "tamed", "searched_tamed")
 MOST_COLUMNS = 400
 CROSSES = {"crossed": 60, "counted": 36}
 
@@ -32,8 +32,11 @@ def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
         "crossed": [*worded, {"use": "categories", "crosses": CROSSES["crossed"], **sharp}],
         "counted": [*worded, {"use": "categories", "crosses": CROSSES["counted"], "encoding": "counts"}],
         "native": [*worded, {"use": "categories", "encoding": "none"}],
+        "lagged": [*plain, {"use": "keep", "columns": ["history*", *shape.series]}, "categories"],
         "searched": [*worded, "search", "categories"],
         "tamed": [*worded, "categories", "tame"],
         "searched_tamed": [*worded, "search", "categories", "tame"],
     }
+    if not shape.is_series:
+        del lists["lagged"]
     return {name: [Choice.model_validate(step) for step in steps] for name, steps in lists.items()} | config.features

@@ -9,6 +9,7 @@ from pipelines.config import ModelChoice
 from pipelines.table import costs
 from pipelines.table.features import CROSSES, columns_kept
 from pipelines.table.shape import Shape
+from toolkit.features import history
 
 MOST_CELLS, FEWEST_ROWS = 120_000_000, 20_000
 HISTORY_COLUMNS = 16
@@ -28,7 +29,9 @@ class Sizer:
     @property
     def rows(self) -> int:
         """In a training fold."""
-        return math.ceil(self.shape.rows * (1 if self.shape.has_time else 1 - 1 / max(self.folds, 2)))
+        if self.shape.has_time:
+            return min(self.shape.rows, history.MOST_ROWS) if self.shape.is_series else self.shape.rows
+        return math.ceil(self.shape.rows * (1 - 1 / max(self.folds, 2)))
 
     def columns(self, features: str) -> int:
         """About how many a model gets behind this list of steps."""

@@ -78,7 +78,7 @@ def test_what_the_config_says_stands(make_table):
     config, _ = plan(make_table(), make_table().unlabelled(), "f1", **own, models={"mine": "knn"})
     assert (config.folds.count, config.blend.method, config.decision.use) == (5, "greedy", "none")
     assert {steps[0].use for steps in config.features.values()} == {"pca"}
-    assert set(config.features) == {*Assembly(config).pipeline.feature_lists, "own"}
+    assert {*config.features, "lagged"} == {*Assembly(config).pipeline.feature_lists, "own"}
     assert list(config.models) == ["lightgbm", "mine"]
 
 

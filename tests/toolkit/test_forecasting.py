@@ -61,6 +61,12 @@ def test_a_training_row_sees_no_label_from_its_own_time_or_the_gap(gap):
     assert old["history: steps ahead"].agg(["min", "max"]).tolist() == [gap + 1, gap + 14]
 
 
+def test_rows_that_are_not_passed_on_still_make_the_past():
+    whole, thin, test = tk.History("day"), tk.History("day", most_rows=50), sales(7, first=120).rows
+    assert len(thin.fit_transform(sales())) == 50
+    pd.testing.assert_frame_equal(thin.transform(test), whole.fit(sales()).transform(test))
+
+
 def test_a_forecast_improves_on_what_was_expected_and_copes_with_a_new_series():
     train, test = sales(), sales(14, first=120)
     steps = [tk.History("day", horizon=14), tk.DateParts(trend=False)]

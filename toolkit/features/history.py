@@ -13,13 +13,13 @@ from toolkit.errors import InputError
 from toolkit.features.clock import Clock
 from toolkit.features.keys import Hashes, Keys
 from toolkit.features.kinds import Kinds
-from toolkit.features.step import Step, matching, with_columns
+from toolkit.features.step import Step, matching, thinned, with_columns
 
 EXPECTED, SIZE, SEASONAL = "history: expected", "history: size", "history: seasonal"
 LEVEL = "history level: "
 """Starts the name of each column that is on the target's own scale."""
 WINDOWS, RECENT, CYCLES_AVERAGED = (1, 4, 13, 52), 8, 4
-TRUST_IN_GROWTH = 0.5
+TRUST_IN_GROWTH, MOST_ROWS = 0.5, 1_000_000
 CELLS_PER_ROW, LEAST_CELLS, MOST_KEYS, LEAST_LENGTH = 5, 1_000_000, 4, 4
 
 
@@ -74,6 +74,8 @@ class History(Step):
     """How many distinct times the test period has."""
     gap: NonNegativeInt = 0
     """How many lie between the training rows and the test period."""
+    most_rows: PositiveInt = MOST_ROWS
+    """All training rows make the past, but no more than this many go on to the model."""
     seed: int = 0
 
     def fit(self, data: Data) -> Self:
@@ -98,12 +100,14 @@ class History(Step):
         return self._added(rows, steps, np.minimum(steps, self.clock_.steps) - 1)
 
     def fit_transform(self, data: Data) -> Data:
-        times = data.rows[self.fit(data).time_]
+        self.fit(data)
+        data = thinned(data, self.most_rows, self.seed)
+        times = data.rows[self.time_]
         steps, per_time = self.clock_(times), min(self.clock_.steps / times.nunique(), 1.5)
         gap, reach = round(self.gap * per_time), np.minimum(max(round(self.horizon * per_time), 1), steps)
         for season in self.seasons_[-1:]:  # test rows have a whole season behind them, so those that can should too
             reach = np.where(steps > season, np.minimum(reach, steps - season), reach)
-        known = steps - gap - 1 - (np.random.default_rng(self.seed).random(len(steps)) * reach).astype(int)
+        known = steps - gap - 1 - (np.random.default_rng(self.seed + 1).random(len(steps)) * reach).astype(int)
         return data.with_rows(self._added(data.rows, steps, known))
 
     def _added(self, rows: pd.DataFrame, steps: np.ndarray, known: np.ndarray) -> pd.DataFrame:
