@@ -5,6 +5,7 @@ import re
 from pipelines.solving import STACK, Solution
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
+from toolkit.data import Prediction
 from toolkit.findings import gains
 from toolkit.findings.edges import at_the_edge
 from toolkit.findings.finding import Finding
@@ -12,10 +13,19 @@ from toolkit.findings.finding import Finding
 
 def score_findings(space: Workspace, solution: Solution, summary: Summary) -> list[Finding]:
     findings = [finding for name in tuned_models(space, solution) for finding in _edges(space, name)]
-    if (answers := solution.cross_fitted) is None or solution.train.task.kind == "custom":
-        return findings
-    idle = gains.no_better_than_constant(solution.train, solution.folds, answers, solution.metric, summary.cv_interval)
-    return [*(idle or _blend_gain(solution, summary)), *findings]
+    return [*judged(solution, summary), *findings] if has_plain_answers(solution) else findings
+
+
+def has_plain_answers(solution: Solution) -> bool:
+    """One line for each row. Boxes, visits and ranked lists are slow to score, and are judged by `compkit report`."""
+    answers = solution.cross_fitted
+    return answers is not None and solution.train.task.kind != "custom" and len(answers) == len(solution.validated)
+
+
+def judged(solution: Solution, summary: Summary, constant: Prediction | None = None) -> list[Finding]:
+    """The submission against a constant and, if it beats that, against its best model."""
+    scored = solution.validated, solution.cross_fitted, solution.metric
+    return gains.no_better_than_constant(*scored, summary.cv_interval, constant) or _blend_gain(solution, summary)
 
 
 def tuned_models(space: Workspace, solution: Solution) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from pipelines.config import ModelChoice
 from pipelines.console import Terminal
 from pipelines.histories import histories
-from pipelines.judging import tuned_models
+from pipelines.judging import has_plain_answers, judged, tuned_models
 from pipelines.reopening import reopened
 from pipelines.reporting import DATA, MODELS, Additions, explore, write_report
 from pipelines.solving import STACK, Solution
@@ -78,7 +78,7 @@ class Analyses:
         """The quick ones come first, so that a short budget loses only the learning curve."""
         of_data, of_models = [*self._adversary(), *self._tsne()], [*self._tuning(storage)]
         if self.solution.folds:
-            self._constant()
+            self._judge()
             of_models += [*self._permutations(), *self._learning()]
         return Additions(self.findings, [Section(MODELS, of_models), Section(DATA, of_data)])
 
@@ -92,8 +92,9 @@ class Analyses:
         """Of a single model's own output."""
         return after(self.space.assembly.decision, self.solution.metric)
 
-    def _left_out(self, what: str) -> None:
-        self.terminal.say(f"{what} did not finish. A larger --budget may help.", "yellow")
+    def _left_out(self, what: str, error: BaseException | None = None) -> None:
+        cause = f"failed: {error}" if error else "did not finish. A larger --budget may help."
+        self.terminal.say(f"{what} {cause}", "yellow")
 
     def _adversary(self) -> Iterator[Plot]:
         sample, quick = self.survey.sample, self.survey.shift
@@ -124,33 +125,26 @@ class Analyses:
                 step = "The best of many trials is flattered too. `compkit tune --nested` measures what is real."
                 self.findings += gains.within_noise(found, metric, f"tuning {name}", "its own settings", step)
 
-    def _constant(self) -> None:
-        """A custom task's constant is a model, and has to be fitted."""
+    def _judge(self) -> None:
+        """What the run left unjudged. Here the constant is a model, and has to be fitted."""
         assembly, solution = self.space.assembly, self.solution
-        if solution.train.task.kind == "custom" and "constant" in assembly.pipeline.models:
+        has_constant = solution.train.task.kind != "custom" or "constant" in assembly.pipeline.models
+        if has_constant and not has_plain_answers(solution):
             (run,) = self.engine.run([("constant", assembly.model(ModelChoice(use="constant")))])
             if run.finished:
-                constant = assembly.decision.decide(solution.validated, run.oof)
-                arguments = solution.train, solution.folds, solution.cross_fitted, solution.metric
-                self.findings += gains.no_better_than_constant(*arguments, self.summary.cv_interval, constant)
+                self.findings += judged(solution, self.summary, assembly.decision.decide(solution.validated, run.oof))
 
     def _permutations(self) -> Iterator[Plot]:
         run, held = self._heaviest, self.solution.parts[-1]
         shares = blend_importances(self.solution.runs, {run.name: 1.0})
-        if not (columns := sorted(held.rows.columns, key=lambda name: -shares.get(name, 0))[:MOST_SHUFFLED]):
-            return
-        if held.media is not None:  # the columns are embeddings, or matter little beside the files
+        columns = sorted(held.rows.columns, key=lambda name: -shares.get(name, 0))[:MOST_SHUFFLED]
+        if len(columns) < 2 or held.media is not None:  # beside media, columns are embeddings or matter little
             return
         few = held.take(np.sort(drawn_from(len(held), refitting.SCORED_ROWS)))
-        job = (
-            run.fits[len(run.folds) - 1].folder,
-            few,
-            self._metric,
-            columns,
-            max(SHUFFLING_SHARE * self.engine.deadline.left, 0),
-        )
-        if len(losses := self.engine.workers.submit(refitting.importances_of_fit, *job).result()) < len(columns):
-            self._left_out("Shuffling the columns")
+        folder, seconds = run.fits[len(run.folds) - 1].folder, max(SHUFFLING_SHARE * self.engine.deadline.left, 0)
+        job = self.engine.workers.submit(refitting.importances_of_fit, folder, few, self._metric, columns, seconds)
+        if len(losses := {} if job.exception() else job.result()) < len(columns):
+            self._left_out("Shuffling the columns", job.exception())
         if losses:
             chart = charts.bars(losses, f"{self._metric.name} lost when the column is shuffled", 15)
             yield Plot(f"Permutation importances of {run.name}", chart, "On the last fold's validation rows.")

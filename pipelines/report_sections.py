@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipelines.judging import has_plain_answers
 from pipelines.solving import STACK, Solution
 from pipelines.summary import Summary
 from toolkit.data import Data, Prediction
@@ -52,7 +53,7 @@ def prediction_parts(solution: Solution) -> tuple[list[Plot], list[Table]]:
     """Counts and rates are of the cross-fitted answers. Curves are of the out-of-fold blend, before any decision."""
     if solution.cross_fitted is None or solution.oof is None or solution.train.task.kind == "custom":
         return [], []
-    whole, answers = solution.validated, solution.cross_fitted
+    whole, answers = solution.validated, solution.cross_fitted if has_plain_answers(solution) else solution.oof
     if whole.task.kind == "regression":
         data, (few,) = _thinned(whole, [answers])
         return task_plots.residual_plots(data, few), [_worst_rows(solution, answers)]

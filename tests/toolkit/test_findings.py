@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import datasets
 
-from toolkit import Data, Folds, get_metric, make_folds
+from toolkit import Data, Folds, get_metric
 from toolkit.findings import columns, duplicates, gains
 from toolkit.findings.edges import at_the_edge
 from toolkit.findings.sample import Sample
@@ -134,6 +134,13 @@ def test_finds_ids_and_row_order_that_tell(kind):
         assert list(found(x, y.iloc[shuffled], test=x[:0])) == ["ids"]
 
 
+def test_ids_that_are_a_text_column_are_no_finding():
+    x, y = table("binary", 0)
+    names = y[0] + x.index.astype(str)
+    assert "ids" in found(x.set_axis(names), y, test=x[:0])
+    assert not found(x.assign(name=names).set_axis(names), y, test=x[:0].assign(name=""))
+
+
 def test_an_order_that_a_column_gives_is_only_a_note():
     x, y = table("binary", 0)
     order = x["colour"].argsort(kind="stable")
@@ -253,21 +260,19 @@ def test_finds_days_that_test_holds_whole():
 def test_tells_a_model_from_a_constant(kind, metric):
     for seed in SEEDS:
         data = Data.of(*table(kind, seed, 600))
-        rng, folds = np.random.default_rng(seed), make_folds(data)
+        rng = np.random.default_rng(seed)
         good = data.align(data.perfect * rng.uniform(0.8, 1, data.perfect.shape))
         idle = good.iloc[rng.permutation(len(data))].set_axis(data.ids)
-        assert not gains.no_better_than_constant(data, folds, good, get_metric(metric))
-        assert [f.kind for f in gains.no_better_than_constant(data, folds, idle, get_metric(metric))] == ["constant"]
+        assert not gains.no_better_than_constant(data, good, get_metric(metric))
+        assert [f.kind for f in gains.no_better_than_constant(data, idle, get_metric(metric))] == ["constant"]
 
 
 @pytest.mark.parametrize("rows", [2000, 40_000])
-def test_a_weak_model_on_two_folds_is_still_better_than_a_constant(rows):
+def test_a_weak_model_is_still_better_than_a_constant(rows):
     rng = np.random.default_rng(0)
     data = Data.of(np.zeros((rows, 1)), y := rng.integers(0, 2, rows))
     weak, idle = (data.align(0.5 + rng.normal(lift * y, 0.1)) for lift in (0.04, 0))
-    kinds = [
-        len(gains.no_better_than_constant(data, make_folds(data, 2), own, get_metric("auc"))) for own in (weak, idle)
-    ]
+    kinds = [len(gains.no_better_than_constant(data, own, get_metric("auc"))) for own in (weak, idle)]
     assert kinds == [0, 1]
 
 

@@ -36,9 +36,13 @@ def gain_by_fold(first: Sequence[float], second: Sequence[float], metric: Metric
 
 def fold_scores(parts: Sequence[Data], folds: Folds, oof: Prediction, metric: Metric) -> list[float]:
     """Of the first repeat. `parts` are the folds' validation rows, and `oof` is in the order of `folds.validated`."""
-    # By position, since looking up a million ids takes seconds.
-    values, validated = oof.to_numpy(), folds.validated
-    return [metric(parts[n], values[validated.searchsorted(folds.splits[n].valid)]) for n in folds.repeats[0]]
+    places = {fold: folds.validated.searchsorted(folds.splits[fold].valid) for fold in folds.repeats[0]}
+    return [_score(parts[fold], oof, own, len(folds.validated), metric) for fold, own in places.items()]
+
+
+def _score(part: Data, whole: Prediction, places: np.ndarray, rows: int, metric: Metric) -> float:
+    """By position where there is a line for each of the `rows`, since looking up a million ids takes seconds."""
+    return metric(part, whole.to_numpy()[places] if part.task.kind != "custom" and len(whole) == rows else whole)
 
 
 def _noise(data: Data, pair: Sequence[Prediction], metric: Metric) -> float:
@@ -58,8 +62,8 @@ def _noise(data: Data, pair: Sequence[Prediction], metric: Metric) -> float:
 
 
 def _difference(data: Data, mask: np.ndarray, pair: Sequence[Prediction], metric: Metric) -> float:
-    part, by_id = data.take(mask), data.task.kind == "custom"
-    first, second = (metric(part, own if by_id else own.to_numpy()[mask]) for own in pair)
+    part = data.take(mask)
+    first, second = (_score(part, own, mask, len(data), metric) for own in pair)
     return second - first
 
 
@@ -90,20 +94,18 @@ def _constants(data: Data) -> Iterator[np.ndarray]:
 
 def no_better_than_constant(
     data: Data,
-    folds: Folds,
     answers: Prediction,
     metric: Metric,
     interval: Sequence[float] | None = None,
     constant: Prediction | None = None,
 ) -> list[Finding]:
-    """`answers` are out of fold. Their `interval` settles plain cases quickly. A custom task gives `constant`."""
-    validated = _lean(data, metric).take(folds.validated) if len(folds.validated) < len(data) else data
+    """`answers` are these rows', out of fold. Their `interval` settles plain cases. A custom task gives `constant`."""
     if constant is None:
-        constant = validated.align(np.tile(best_constant(validated, metric), (len(validated), 1)))
-    baseline, answers = metric(validated, constant), validated.align(answers)
+        constant = data.align(np.tile(best_constant(data, metric), (len(data), 1)))
+    baseline, answers = metric(data, constant), data.align(answers)
     if interval and min(metric.sign * (end - baseline) for end in interval) > (interval[1] - interval[0]) / 2:
         return []
-    score, noise = metric(validated, answers), _noise(_lean(validated, metric), (constant, answers), metric)
+    score, noise = metric(data, answers), _noise(_lean(data, metric), (constant, answers), metric)
     if not metric.sign * (score - baseline) <= noise:
         return []
     evidence = f"CV {metric.name} is {score:.4g}, and one answer for every row scores {baseline:.4g}."

@@ -91,12 +91,19 @@ def telling_order(sample: Sample, units: np.ndarray | None) -> list[Finding]:
     spread = sample.drawn if units is None else sample.drawn[np.unique(units, return_index=True)[1]]
     by_row = np.sort(spread) if units is not None else _runs(len(train))
     by_id = spread[np.argsort(_id_keys(train.ids[spread]), kind="stable")]
-    if (np.diff(by_id) > 0).all():
+    if _ids_are_text_column(sample):  # such as a molecule's formula, which the models read
+        orders = {"Row order predicts": by_row}
+    elif (np.diff(by_id) > 0).all():
         orders = {"Row order predicts" if train.ids.name is None else "The ids and row order predict": by_row}
     else:
         orders = {"Row order predicts": by_row, "The ids predict": by_id}
     found = {subject: likeness.along(target_of(train, order)) for subject, order in orders.items()}
     return [_order_finding(sample, name, one.share, orders[name] is by_row) for name, one in found.items() if one.sure]
+
+
+def _ids_are_text_column(sample: Sample) -> bool:
+    few = sample.train.rows.iloc[:LEAST_PAIRS]
+    return any(few[name].tolist() == few.index.tolist() for name in sample.rows.columns[sample.is_category])
 
 
 def _runs(count: int) -> np.ndarray:

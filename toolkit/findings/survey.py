@@ -30,30 +30,37 @@ class Survey:
         sample = Sample.of(train, test)
         if len(train) < LEAST_ROWS:
             return cls(sample, [])
-        findings, units, time = [], sample.groups, _declared_time(sample)
-        is_table, found = train.task.kind != "custom", None
-        if is_table and (found := ignored_time(sample, folds)):
-            findings, time = [found.finding], found.values
-        elif is_table and (found := ignored_groups(sample, folds)):
-            findings, units = [found.finding], np.unique(found.values, return_inverse=True)[1]
-        findings += gaps_over_time(sample) if time is not None else []
-        explained = [name for finding in findings for name in finding.columns]
-        shift = Shift.of(sample, units, time) if units is not None or time is not None else None
-        if is_table and train.media is None and sample.names:  # with media, equal columns are not equal rows
-            findings += duplicate_rows(sample, copies := Copies.of(sample), folds)
-            units = copies.units(sample) if units is None else units
-        shift = shift or Shift.of(sample, units if _has_grave_copies(findings) else None)
-        findings = [
-            *leaking_columns(sample, units, [*(found.finding.columns if found else ()), *_clocks(sample, time)]),
-            *findings,
-        ]
-        findings += shift.findings(sample, explained) if shift else []
-        findings += telling_order(sample, units) if time is None else []
+        ignored, units, time = _structure(sample, folds)
+        repeated, copies = _copies(sample, folds)
+        late = [] if time is None else gaps_over_time(sample)
+        lopsided = any(finding.severity == "grave" for finding in repeated)  # train has copies that test has not
+        shift = Shift.of(sample, copies if units is None and lopsided else units, time)
+        units = copies if units is None else units
+        findings = leaking_columns(sample, units, _columns_of(ignored) + _clocks(sample, time)) + ignored + repeated
+        findings += shift.findings(sample, _columns_of(ignored + late)) if shift else []
+        findings += telling_order(sample, units) if time is None else late
         return cls(sample, worst_first(findings), shift)
 
 
-def _has_grave_copies(findings: list[Finding]) -> bool:
-    return any(finding.kind == "duplicates" and finding.severity == "grave" for finding in findings)
+def _structure(sample: Sample, folds: Folds) -> tuple[list[Finding], np.ndarray | None, np.ndarray | None]:
+    """What the folds ignore, and then the sample's groups and time, whether declared or found."""
+    if sample.train.task.kind != "custom":
+        if found := ignored_time(sample, folds):
+            return [found.finding], sample.groups, found.values
+        if found := ignored_groups(sample, folds):
+            return [found.finding], np.unique(found.values, return_inverse=True)[1], None
+    return [], sample.groups, _declared_time(sample)
+
+
+def _copies(sample: Sample, folds: Folds) -> tuple[list[Finding], np.ndarray | None]:
+    """With media or a custom task, rows with equal columns need not be equal."""
+    if sample.train.task.kind == "custom" or sample.train.media is not None or not sample.names:
+        return [], None
+    return duplicate_rows(sample, copies := Copies.of(sample), folds), copies.units(sample)
+
+
+def _columns_of(findings: list[Finding]) -> list[str]:
+    return [name for finding in findings for name in finding.columns]
 
 
 def _declared_time(sample: Sample) -> np.ndarray | None:
