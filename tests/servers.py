@@ -17,12 +17,12 @@ import pytest
 COMPKIT = [sys.executable, "-c", "from pipelines.cli import main; main()"]
 
 
-def until(condition, seconds=120):
-    end = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < end, "waited in vain"
+def until(condition):
+    for _ in range(2400):  # not by the clock, which runs on while a machine is suspended
+        if found := condition():
+            return found
         time.sleep(0.05)
-    return found
+    pytest.fail("waited in vain")
 
 
 def is_gone(pid):
