@@ -76,7 +76,7 @@ def write_demo(folder: Path, playlists: int, challenges: int, seed: int) -> None
     (folder / "data").mkdir()
     for start in range(0, playlists, SLICE):
         lengths = rng.lognormal(4.1, 0.85, min(SLICE, playlists - start)).clip(5, 250).astype(int)
-        drawn = [catalogue.draw(length) for length in lengths]
+        drawn = [catalogue.draw(length) for length in lengths.tolist()]
         known[np.concatenate([tracks for _, tracks in drawn])] = True
         span, whole = f"{start}-{start + SLICE - 1}", [_whole(catalogue, *one) for one in enumerate(drawn, start)]
         content = {"info": {"slice": span, "version": "v1"}, "playlists": whole}
@@ -105,7 +105,7 @@ def _whole(catalogue: Catalogue, pid: int, drawn: tuple[str, list[int]]) -> dict
 
 
 def _asked(catalogue: Catalogue, known: np.ndarray, pid: int, scenario: Scenario) -> dict[str, Any]:
-    length = scenario.seeds + LEAST_HIDDEN + catalogue.rng.integers(100)
+    length = scenario.seeds + LEAST_HIDDEN + int(catalogue.rng.integers(100))
     title, drawn = catalogue.draw(20 * length)
     tracks = [track for track in drawn if known[track]][:length]
     order = catalogue.rng.permutation(len(tracks)) if scenario.at_random else np.arange(len(tracks))

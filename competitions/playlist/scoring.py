@@ -1,5 +1,6 @@
 """The official metrics. A playlist's hidden tracks are a set."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from toolkit.retrieval.lists import ITEM, ranks_of
 from toolkit.retrieval.metrics import Hits
 
 ARTIST_CREDIT = 0.25
-MEASURES = {
+MEASURES: dict[str, Callable[[Hits], pd.Series]] = {
     "ndcg": partial(Hits.ndcg, depth=LISTED),
     "r_precision": Hits.r_precision,
     "clicks": partial(Hits.clicks, depth=LISTED),

@@ -74,8 +74,8 @@ class Shelves:
             for row in range(len(some)):
                 seeds = {kind: numbers[entries[row]] for kind, numbers in some.facts.numbers.items()}
                 own = {part: {name: rows[row] for name, rows in named.items()} for part, named in comparison.items()}
-                facts = entries.amounts[entries.span(row)], some.holdouts[row], some.at_random[row]
-                yield Surroundings(self, Match(seeds, *facts, **own))
+                recency = entries.amounts[entries.span(row)]
+                yield Surroundings(self, Match(seeds, recency, some.holdouts[row], some.at_random[row], **own))
 
 
 def views_of(playlists: Playlists) -> dict[str, Baskets]:

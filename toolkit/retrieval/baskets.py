@@ -38,10 +38,10 @@ class Baskets:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def __getitem__(self, row: int) -> np.ndarray:
+    def __getitem__(self, row: int | np.integer) -> np.ndarray:
         return self.items[self.span(row)]
 
-    def span(self, row: int) -> slice:
+    def span(self, row: int | np.integer) -> slice:
         return slice(self.starts[row], self.starts[row + 1])
 
     @cached_property

@@ -23,20 +23,20 @@ def fuse_rankings(
 
 
 def fuse_ranks(
-    frames: Sequence[pd.DataFrame],
+    predictions: Sequence[pd.DataFrame],
     weights: Sequence[float] | None = None,
     count: int | None = None,
     damping: float = DAMPING,
 ) -> pd.DataFrame:
     """The same for frames of ranked lists. Each query keeps `count` items, or as many as its longest list has."""
-    weights = [1.0] * len(frames) if weights is None else weights
-    if not frames or len(weights) != len(frames) or min(weights) < 0:
+    weights = [1.0] * len(predictions) if weights is None else weights
+    if not predictions or len(weights) != len(predictions) or min(weights) < 0:
         raise InputError("Fusing needs at least one frame of ranked lists, and a weight of 0 or more for each.")
-    if len(frames) == 1 and count is None:
-        return frames[0]
-    queries = frames[0].index.append([frame.index for frame in frames[1:]]).unique()
-    numbers, names = numbered(*(frame[ITEM] for frame in frames))
-    sources = [_by_query(frame, items, queries, len(names)) for frame, items in zip(frames, numbers, strict=True)]
+    if len(predictions) == 1 and count is None:
+        return predictions[0]
+    queries = predictions[0].index.append([frame.index for frame in predictions[1:]]).unique()
+    numbers, names = numbered(*(frame[ITEM] for frame in predictions))
+    sources = [_by_query(frame, items, queries, len(names)) for frame, items in zip(predictions, numbers, strict=True)]
     lists = ([source[row] for source in sources] for row in range(len(queries)))
     fused = (fuse_rankings(own, weights, count or max(map(len, own)), damping) for own in lists)
     return ranked_frame(queries, fused, names)

@@ -62,8 +62,8 @@ class Ranker:
             raise InputError("No query has a hit among its candidates, so a ranker cannot learn. Give it more data.")
         x, y, w = map(np.concatenate, zip(*parts, strict=True))
         w *= np.mean(y) / np.mean(w * y)
-        tree = {"learning_rate": self.learning_rate, "leaves": self.leaves, "leaf_rows": self.leaf_rows}
-        self.trees_ = LightGBM(self.rounds, **tree, column_share=0.3, l2=50, bins=63, device="cpu", seed=self.seed)
+        own = {name: getattr(self, name) for name in ("rounds", "learning_rate", "leaves", "leaf_rows", "seed")}
+        self.trees_ = LightGBM(**own, column_share=0.3, l2=50, bins=63, device="cpu")
         self.trees_.fit(Data(self._table(x), TASK, pd.DataFrame({"hit": y}), weights=pd.Series(w)))
         self.net_ = Perceptron(self.net_epochs, self.seed).fit(x, y, w) if self.net_epochs else None
         return self

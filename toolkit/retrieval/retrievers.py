@@ -48,7 +48,7 @@ class Popular(Retriever):
         return self
 
     def top(self, count: int) -> Ranking:
-        return best(self.counts_, min(count, np.count_nonzero(self.counts_)))
+        return best(self.counts_, min(count, int(np.count_nonzero(self.counts_))))
 
     def rankings(self, queries: Baskets, count: int) -> Iterator[Ranking]:
         return iter([self.top(count)] * len(queries))
