@@ -29,7 +29,7 @@ TASK = Task("custom", tuple(columns.LINE))
 class Indoor(Competition):
     """A row is a path, and its truth is its waypoints. The times of those are known, as they are in test."""
 
-    demo_rows: int = 150
+    demo_rows: int = 96
     demo_sites: PositiveInt = 2
 
     metric = POSITION_ERROR

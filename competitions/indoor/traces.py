@@ -33,9 +33,9 @@ class Records:
         self.starts = np.maximum(self.tabs - TIME_DIGITS, self.cuts[self.marks - 1] + 1)
         self.ends = np.r_[self.starts[1:], len(self.bytes)]
 
-    def of(self, kind: str) -> "Fields":
-        """The records of exactly this type, such as `WIFI`."""
-        return Fields(self, np.flatnonzero(self._begin_with(self.tabs + len(MARK), f"{kind}\t".encode())))
+    def of(self, kind: str, every: int = 1) -> "Fields":
+        """The records of exactly this type, such as `WIFI`, or one in so many of them."""
+        return Fields(self, np.flatnonzero(self._begin_with(self.tabs + len(MARK), f"{kind}\t".encode()))[::every])
 
     def _begin_with(self, places: np.ndarray, word: bytes) -> np.ndarray:
         words = np.ndarray(len(self.bytes) - len(word), f"S{len(word)}", self.bytes, strides=1)
@@ -83,7 +83,8 @@ def _as_numbers(cells: pa.Array) -> np.ndarray:
     try:
         return compute.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
-        return pd.to_numeric(cells.to_pandas().str.decode("latin-1"), errors="coerce").to_numpy(float)
+        text = cells.to_pandas().str.decode("latin-1").str.rstrip("#")  # a record may run into a comment
+        return pd.to_numeric(text, errors="coerce").to_numpy(float)
 
 
 def start_of(path: Path) -> int:

@@ -60,7 +60,7 @@ class Constant:
 class Locator:
     """A walk that heard no known transmitter gets the constant."""
 
-    oldest: PositiveFloat = 3.0
+    oldest: PositiveFloat = 2.5
     """A reading is stale if it is more seconds than this behind the newest of its scan."""
 
     def learn(self, survey: Survey) -> None:

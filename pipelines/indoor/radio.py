@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from pipelines.indoor.fingerprints import unit_rows
 from pipelines.indoor.tracks import Places
 
-ALIKE = 0.85
+ALIKE = 0.8
 """Transmitters whose strengths have this cosine are one box with several names, and count once."""
 LEAST_SCANS = 3
 POWERS = np.array([22, 36, 50, 64], np.float32)
@@ -43,11 +43,14 @@ class RadioMap:
 
 def _boxes(strengths: sparse.csr_array) -> sparse.csr_array:
     """The matrix that averages the transmitters of each box. Those that were hardly heard are passing phones."""
-    from scipy.sparse.csgraph import connected_components
-
-    profiles = unit_rows(strengths.T.tocsr())
-    alike = [profiles[start : start + BLOCK] @ profiles.T > ALIKE for start in range(0, profiles.shape[0], BLOCK)]
-    merge = _averager(connected_components(sparse.vstack(alike), directed=False)[1]).T.tocsr()
+    profiles, leader = unit_rows(strengths.T.tocsr()), np.full(strengths.shape[1], -1)
+    starts = range(0, len(leader), BLOCK)
+    alike = sparse.vstack([profiles[start : start + BLOCK] @ profiles.T > ALIKE for start in starts], format="csr")
+    for one in np.argsort(-strengths.sum(axis=0), kind="stable"):
+        if leader[one] < 0:  # all of a box are like its leader: a chain of likenesses could span a corridor
+            others = np.r_[one, alike.indices[alike.indptr[one] : alike.indptr[one + 1]]]
+            leader[others[leader[others] < 0]] = one
+    merge = _averager(np.unique(leader, return_inverse=True)[1]).T.tocsr()
     hearings = (strengths @ merge > 0).sum(axis=0)
     return merge[:, hearings >= min(LEAST_SCANS, hearings.max())]
 

@@ -20,7 +20,7 @@ MOVE_METRES = 3.0
 class Recurrent(Training, Locator):
     """A two-way GRU that gives each scan a position and a floor. It trains on a window of scans around each."""
 
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 12
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-2
     mixed_precision: bool = False

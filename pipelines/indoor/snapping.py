@@ -44,9 +44,11 @@ class Snap(Decision):
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        if not hasattr(self, "radii_"):
+            return prediction
         spots = points(prediction)
         where = pd.DataFrame({SITE: data.rows[SITE][prediction.index].to_numpy(), FLOOR: floors(prediction)})
-        for key, lines in where.groupby([SITE, FLOOR]).indices.items() if hasattr(self, "radii_") else ():
+        for key, lines in where.groupby([SITE, FLOOR]).indices.items():
             if key in self.waypoints_:
                 own = spots[lines]
                 spots[lines] = _snapped(own, nearest(self.waypoints_[key], own), self._walkable(key, own), *self.radii_)

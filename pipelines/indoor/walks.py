@@ -46,9 +46,8 @@ class Walk(NamedTuple):
 
 def parse_trace(path: Path) -> Decoded:
     records = read_records(path)
-    acceleration, rotation, gyroscope, field = (
-        records.of(sensor).series(0, 1, 2)
-        for sensor in ("ACCELEROMETER", "ROTATION_VECTOR", "GYROSCOPE", "MAGNETIC_FIELD")
+    acceleration, rotation, gyroscope = (
+        records.of(sensor).series(0, 1, 2) for sensor in ("ACCELEROMETER", "ROTATION_VECTOR", "GYROSCOPE")
     )
     wifi, access_points = _wifi(records.of("WIFI"))
     blips, beacons = _beacons(records.of("BEACON"), np.unique(wifi[0]))
@@ -59,7 +58,7 @@ def parse_trace(path: Path) -> Decoded:
             "steps": find_steps(acceleration, rotation, gyroscope),
             "readings": np.hstack([wifi, blips], dtype=np.float32),
             "transmitters": np.r_[access_points, beacons],
-            "field": np.ascontiguousarray(field[::10].T, np.float32),
+            "field": np.ascontiguousarray(records.of("MAGNETIC_FIELD", every=10).series(0, 1, 2).T, np.float32),
         }
     )
 
