@@ -1,9 +1,11 @@
 """Blend weights by greedy selection with replacement, and their cross-fitting."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from functools import cached_property, partial
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,9 +14,12 @@ from toolkit.folds import Folds
 from toolkit.least_squares import LeastSquares
 from toolkit.means import Combine, arithmetic_mean
 from toolkit.metrics.metric import Metric
+from toolkit.mixtures import Mixtures, mixtures_of
 
 Method = Literal["greedy", "least_squares", "equal", "best"]
 Weights = dict[str, float]
+Members = tuple[int, ...]
+"""Models by position, each as often as it was chosen."""
 MOST_ROUNDS, PATIENCE = 30, 3
 
 
@@ -35,7 +40,8 @@ def greedy_weights(
     data: Data, predictions: Mapping[str, Prediction | np.ndarray], metric: Metric, combine: Combine = arithmetic_mean
 ) -> Weights:
     """The weights that score best on these very rows. For a score that can be believed, use `blend`."""
-    return Selector([data], predictions, metric, combine).select([0], MOST_ROUNDS)
+    aligned = {name: data.align(prediction) for name, prediction in predictions.items()}
+    return Selector(data, [np.arange(len(data))], aligned, metric, combine).select([0], MOST_ROUNDS)
 
 
 def blend(
@@ -49,55 +55,71 @@ def blend(
     """Weigh out-of-fold predictions: on all folds for the test set, and for each fold on those it may learn from."""
     validated, splits = data.take(folds.validated), [folds.splits[fold] for fold in folds.repeats[0]]
     aligned = {name: validated.align(data.align(oof)) for name, oof in oofs.items()}
+    places = [np.searchsorted(folds.validated, split.valid) for split in splits]
     select: Callable[[Sequence[int]], Weights]
     if method == "least_squares":
-        places = [np.searchsorted(folds.validated, split.valid) for split in splits]
         select = LeastSquares(validated, places, aligned, metric).select
     else:
-        parts, rounds = [data.take(split.valid) for split in splits], {"best": 1, "equal": 0}.get(method, MOST_ROUNDS)
-        select = partial(Selector(parts, aligned, metric, combine).select, rounds=rounds)
+        rounds = {"best": 1, "equal": 0}.get(method, MOST_ROUNDS)
+        select = partial(Selector(validated, places, aligned, metric, combine).select, rounds=rounds)
     learnable = [[n for n, other in enumerate(splits) if np.isin(other.valid, own.train).any()] for own in splits]
     final, *by_fold = map(select, [range(len(splits)), *learnable])
     return Blend(final, weighted(aligned, final, combine), [weighted(aligned, own, combine) for own in by_fold])
 
 
 class Selector:
-    """Scores each mixture once on every part, so that selections on different parts share nearly all their work."""
+    """Scores each mixture once on every part, so that selections on different parts share their work.
+
+    `places` are each part's positions among the rows.
+    """
 
     def __init__(
-        self, parts: list[Data], predictions: Mapping[str, Prediction | np.ndarray], metric: Metric, combine: Combine
+        self,
+        data: Data,
+        places: list[np.ndarray],
+        predictions: Mapping[str, Prediction],
+        metric: Metric,
+        combine: Combine,
     ) -> None:
-        self.parts, self.metric, self.combine, self.names = parts, metric, combine, list(predictions)
-        self.pieces = [[part.align(prediction) for part in parts] for prediction in predictions.values()]
-        self.sizes = np.array([len(part) if part.w is None else part.w.sum() for part in parts])
-        self.known: dict[tuple[int, ...], np.ndarray] = {}
+        self.names, self.sign, w = list(predictions), metric.sign, data.w
+        self.sizes = np.array([len(place) if w is None else w[place].sum() for place in places])
+        self.build = partial(mixtures_of, data, places, list(predictions.values()), metric, combine)
+        self.known: dict[Members, np.ndarray] = {}
+
+    @cached_property
+    def mixtures(self) -> Mixtures:
+        return self.build()
 
     def select(self, parts: Sequence[int], rounds: int) -> Weights:
         """Equal weights where there is nothing to learn from."""
-        best: tuple[int, ...] = tuple(range(len(self.names)))
+        best: Members = tuple(range(len(self.names)))
         if len(best) > 1 and parts and rounds:
             best = self._search(list(parts), rounds)
         return {self.names[model]: best.count(model) / len(best) for model in sorted(set(best))}
 
-    def _search(self, parts: list[int], rounds: int) -> tuple[int, ...]:
-        chosen: tuple[int, ...] = ()
-        best, best_gain, running = chosen, -np.inf, self.pieces[0]
+    def _search(self, parts: list[int], rounds: int) -> Members:
+        chosen: Members = ()
+        best, best_gain, running = chosen, -np.inf, None
         while len(chosen) < min(rounds, len(best) + PATIENCE):
-            gains = [self._gain(chosen, running, model, parts) for model in range(len(self.names))]
+            gains = self._gains(chosen, running, parts)
             model = int(np.argmax(gains))
-            running, chosen = self._added(chosen, running, model), tuple(sorted((*chosen, model)))
+            running, chosen = self.mixtures.added(running, len(chosen), model), (*chosen, model)
             if not best or gains[model] > best_gain + 1e-9 * abs(best_gain):
-                best, best_gain = chosen, gains[model]
+                best, best_gain = chosen, float(gains[model])
         return best
 
-    def _added(self, chosen: tuple[int, ...], running: list[Prediction], model: int) -> list[Prediction]:
-        if not chosen:
-            return self.pieces[model]
-        return [self.combine(pair, [len(chosen), 1]) for pair in zip(running, self.pieces[model], strict=True)]
+    def _gains(self, chosen: Members, running: Any, parts: list[int]) -> np.ndarray:
+        """With each model added."""
+        keys = [_lowest_terms((*chosen, model)) for model in range(len(self.names))]
+        if new := [model for model, key in enumerate(keys) if key not in self.known]:
+            scores = self.mixtures.scores(running, len(chosen), new)
+            self.known.update(zip((keys[model] for model in new), scores, strict=True))
+        totals = np.array([self.known[key] for key in keys])[:, parts] * self.sizes[parts]
+        # A part with one class has no AUC, for any mixture, and so counts for nothing. A mixture with gaps loses.
+        spoilt = (np.isnan(totals) & ~np.isnan(totals).all(axis=0)).any(axis=1)
+        return np.where(spoilt, -np.inf, self.sign * np.nansum(totals, axis=1))
 
-    def _gain(self, chosen: tuple[int, ...], running: list[Prediction], model: int, parts: list[int]) -> float:
-        if (mixture := tuple(sorted((*chosen, model)))) not in self.known:
-            mixed = zip(self.parts, self._added(chosen, running, model), strict=True)
-            self.known[mixture] = np.array([self.metric(part, prediction) for part, prediction in mixed])
-        # A part with one class has no AUC, for any mixture, and so counts for nothing.
-        return self.metric.sign * float(np.nansum(self.known[mixture][parts] * self.sizes[parts]))
+
+def _lowest_terms(members: Members) -> Members:
+    """Equal shares get one score, so that rounding never makes a mixture seem better than itself."""
+    return tuple(sorted(members)[:: math.gcd(*Counter(members).values())])

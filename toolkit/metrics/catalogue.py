@@ -1,7 +1,7 @@
 """The metrics that have a name."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -29,8 +29,23 @@ def confusion_of(data: Data, prediction: Prediction) -> np.ndarray:
     return confusion.confusion_matrix(true, guess, round(high - low) + 1, data.w)
 
 
-def _on_arrays(function: ArrayScore, data: Data, prediction: Prediction) -> float:
-    return function(data.perfect, prediction.to_numpy(), data.w)
+@dataclass(frozen=True)
+class OnArrays:
+    """Scores the truth's and the prediction's arrays."""
+
+    function: ArrayScore
+    for_classes: ArrayScore | None = None
+
+    def suited(self, task: Task) -> ArrayScore:
+        return self.for_classes if self.for_classes and task.classes else self.function
+
+    def __call__(self, data: Data, prediction: Prediction) -> float:
+        return self.suited(data.task)(data.perfect, prediction.to_numpy(), data.w)
+
+
+def row_mean_of(metric: Metric, task: Task) -> scores.RowMean | None:
+    function = metric.score.suited(task) if isinstance(metric.score, OnArrays) else None
+    return function if isinstance(function, scores.RowMean) else None
 
 
 def _on_ranks(function: ArrayScore, data: Data, prediction: Prediction) -> float:
@@ -40,16 +55,8 @@ def _on_ranks(function: ArrayScore, data: Data, prediction: Prediction) -> float
 
 def _on_labels(of_confusion: Callable, multilabel: ArrayScore | None, data: Data, prediction: Prediction) -> float:
     if multilabel and data.task.kind == "multilabel":
-        return _on_arrays(multilabel, data, prediction)
+        return OnArrays(multilabel)(data, prediction)
     return float(of_confusion(confusion_of(data, prediction)))
-
-
-def _log_loss(data: Data, prediction: Prediction) -> float:
-    return _on_arrays(scores.class_log_loss if data.task.classes else scores.column_log_loss, data, prediction)
-
-
-def _brier(data: Data, prediction: Prediction) -> float:
-    return _on_arrays(partial(scores.brier, exclusive=bool(data.task.classes)), data, prediction)
 
 
 def _profit(gains: Gains, data: Data, prediction: Prediction) -> float:
@@ -57,7 +64,7 @@ def _profit(gains: Gains, data: Data, prediction: Prediction) -> float:
 
 
 def _array_metric(name: str, function: ArrayScore, greater_is_better: bool, kinds: tuple[str, ...]) -> Metric:
-    return Metric(name, partial(_on_arrays, function), greater_is_better, kinds, perfect=float(greater_is_better))
+    return Metric(name, OnArrays(function), greater_is_better, kinds, perfect=float(greater_is_better))
 
 
 def _label_metric(name: str, of: Callable, kinds: tuple[str, ...], multilabel: ArrayScore | None = None) -> Metric:
@@ -71,8 +78,8 @@ def _f1(average: str) -> ArrayScore:
 METRICS = {
     metric.name: replace(metric, perfect=float(metric.greater_is_better))
     for metric in (
-        Metric("logloss", _log_loss, False, CLASSES + LABELS),
-        Metric("brier", _brier, False, CLASSES + LABELS),
+        Metric("logloss", OnArrays(scores.column_log_loss, scores.class_log_loss), False, CLASSES + LABELS),
+        Metric("brier", OnArrays(scores.mse, scores.class_brier), False, CLASSES + LABELS),
         Metric("ece", expected_calibration_error, False, CLASSES + LABELS),
         Metric("mce", maximum_calibration_error, False, CLASSES + LABELS),
         Metric("auc", partial(_on_ranks, scores.auc), True, CLASSES + LABELS, by_rank=True),
@@ -113,7 +120,7 @@ def get_metric(metric: str | Metric, /, **settings: Any) -> Metric:
     if name == "map" and setting.isdecimal() and int(setting):
         return _array_metric(metric, partial(scores.map_at_k, k=int(setting)), True, CLASSES + LABELS)
     if name == "pinball" and 0 < (quantile := float(pd.to_numeric(setting or 0.5, errors="coerce"))) < 1:
-        return _array_metric(metric, partial(scores.pinball, quantile=quantile), False, NUMBERS)
+        return _array_metric(metric, scores.pinball(quantile), False, NUMBERS)
     if setting or name not in METRICS:
         raise unknown("metric", metric, [*METRICS, "map@3", "pinball@0.5", "profit"])
     return METRICS[name]

@@ -1,6 +1,8 @@
 """Scores on arrays. `y` and `p` have the same shape, with a column per class, label or target; `w` weighs rows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,24 +13,86 @@ CLIP = 1e-15
 
 
 def _mean(values: np.ndarray, w: Weights) -> float:
-    per_row = values if values.ndim == 1 else values.mean(axis=1)
-    return float(np.average(per_row.astype(np.float64), weights=w))
+    return float(np.average(_across(values).astype(np.float64), weights=w))
 
 
-def column_log_loss(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
+def _across(values: np.ndarray) -> np.ndarray:
+    return values if values.ndim == 1 else values[:, 0] if values.shape[1] == 1 else values.mean(axis=1)
+
+
+@dataclass(frozen=True)
+class RowMean:
+    """A score that follows from a mean over the rows, so that it can be gathered a block of rows at a time."""
+
+    terms: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """From `y` and `p` to a value for each row or, for `finish`, a line of them."""
+    finish: Callable[[np.ndarray, np.ndarray, Weights], np.ndarray] | None = None
+    """From the terms' means, `y` and `w` to the score. Leading axes are kept."""
+
+    def __call__(self, y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
+        means = np.average(self.terms(y, p).astype(np.float64, copy=False), axis=0, weights=w)
+        return float(self.finish(np.atleast_1d(means), y, w) if self.finish else means)
+
+
+def _column_surprise(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     # The chance of the true outcome is clipped, not p: in float32, 1 - 1e-15 is 1.
-    chance = np.abs((1 - y) - p)
-    return -_mean(np.log(np.clip(chance, CLIP, 1, out=chance), out=chance), w)
+    chance = (1 - y) - p
+    np.abs(chance, out=chance).clip(CLIP, 1, out=chance)
+    # One logarithm for a row's product, rather than one for each cell, unless the product underflows.
+    product = chance.prod(axis=1)
+    logs, lost = np.log(product.clip(CLIP**2)), product < CLIP**2
+    if lost.any():
+        logs[lost] = np.log(chance[lost]).sum(axis=1)
+    return logs / -chance.shape[1]
 
 
-def class_log_loss(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    chance = ratio((y * p).sum(axis=1), p.sum(axis=1))
-    return -_mean(np.log(np.clip(chance, CLIP, 1)), w)
+def _class_surprise(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    chance = ratio(np.einsum("ij,ij->i", y, p), np.einsum("ij->i", p))
+    return -np.log(chance.clip(CLIP, 1))
 
 
-def brier(y: np.ndarray, p: np.ndarray, w: Weights = None, exclusive: bool = False) -> float:
-    """As scikit-learn has it: summed over three or more classes, and otherwise a mean over the columns."""
-    return mse(y, p, w) * (y.shape[1] if exclusive and y.shape[1] > 2 else 1)
+def _squares(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return (y - p) ** 2
+
+
+def _mean_square(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return _across(_squares(y, p))
+
+
+def _class_square(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """As scikit-learn's Brier score has it: summed over three or more classes, and a mean over two."""
+    return _mean_square(y, p) * (y.shape[1] if y.shape[1] > 2 else 1)
+
+
+def _log_squares(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return _squares(np.log1p(y), np.log1p(np.maximum(p, 0)))
+
+
+def _distance(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return _across(np.abs(y - p))
+
+
+def _tilted_distance(quantile: float, y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return _across(np.maximum(quantile * (y - p), (quantile - 1) * (y - p)))
+
+
+def _mean_root(errors: np.ndarray, y: np.ndarray, w: Weights) -> np.ndarray:
+    """With several targets, the mean of each one's."""
+    return np.sqrt(errors).mean(axis=-1)
+
+
+def _explained(errors: np.ndarray, y: np.ndarray, w: Weights) -> np.ndarray:
+    spreads = np.average((y - np.average(y, axis=0, weights=w)) ** 2, axis=0, weights=w)
+    return np.where(spreads > 0, 1 - ratio(errors, spreads), errors == 0).mean(axis=-1)
+
+
+column_log_loss, class_log_loss = RowMean(_column_surprise), RowMean(_class_surprise)
+mse, class_brier, mae = RowMean(_mean_square), RowMean(_class_square), RowMean(_distance)
+rmse, rmsle, r2 = RowMean(_squares, _mean_root), RowMean(_log_squares, _mean_root), RowMean(_squares, _explained)
+
+
+def pinball(quantile: float) -> RowMean:
+    return RowMean(partial(_tilted_distance, quantile))
 
 
 def sweep(y: np.ndarray, p: np.ndarray, w: Weights = None) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -90,30 +154,3 @@ def multilabel_f1(y: np.ndarray, p: np.ndarray, w: Weights = None, average: str 
         return float(ratio(2 * hits.sum(), support.sum() + guessed.sum()))
     by_label = ratio(2 * hits, support + guessed)
     return float(by_label.mean() if average == "macro" else ratio(by_label @ support, support.sum()))
-
-
-def mse(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    return _mean((y - p) ** 2, w)
-
-
-def rmse(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    """With several targets, the mean of each one's."""
-    return float(np.mean(np.sqrt(np.average((y - p) ** 2, axis=0, weights=w))))
-
-
-def rmsle(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    return rmse(np.log1p(y), np.log1p(np.maximum(p, 0)), w)
-
-
-def mae(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    return _mean(np.abs(y - p), w)
-
-
-def r2(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    errors = np.average((y - p) ** 2, axis=0, weights=w)
-    spreads = np.average((y - np.average(y, axis=0, weights=w)) ** 2, axis=0, weights=w)
-    return float(np.mean(np.where(spreads > 0, 1 - ratio(errors, spreads), errors == 0)))
-
-
-def pinball(y: np.ndarray, p: np.ndarray, w: Weights = None, quantile: float = 0.5) -> float:
-    return _mean(np.maximum(quantile * (y - p), (quantile - 1) * (y - p)), w)
