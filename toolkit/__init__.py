@@ -86,7 +86,7 @@ _NAMES = {
     "reporting.refitting": ["learning_curve", "permutation_importances"],
     "runs": ["Run"],
     "stacking": ["stack"],
-    "steady": ["EvenCuts", "SteadyThreshold"],
+    "steady": ["EvenCuts", "Round", "SteadyThreshold"],
     "submissions": ["write_submission"],
     "sweeps": ["best_threshold"],
     "tracking": ["Tracker"],

@@ -193,6 +193,7 @@ DECISIONS = {
     "class_weights": "toolkit.decisions:ClassWeights",
     "cut_points": "toolkit.decisions:CutPoints",
     "label_thresholds": "toolkit.decisions:LabelThresholds",
+    "round": "toolkit.steady:Round",
     "even_cuts": "toolkit.steady:EvenCuts",
     "steady_threshold": "toolkit.steady:SteadyThreshold",
     "profit": "toolkit.profit:MostProfit",

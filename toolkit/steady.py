@@ -1,4 +1,4 @@
-"""Decisions with one number to fit. On few rows they beat a search, which fits the noise."""
+"""Decisions with at most one number to fit. On few rows they beat a search, which fits the noise."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,13 +7,21 @@ import numpy as np
 
 from toolkit.calibration.scaling import Platt
 from toolkit.data import Data, Prediction
-from toolkit.decisions import CutPoints, Threshold
+from toolkit.decisions import CutPoints, Decision, Threshold
 from toolkit.errors import InputError
 from toolkit.metrics import confusion
 from toolkit.metrics.metric import Metric
 from toolkit.sweeps import best_threshold
 
 ROUNDS, LEAST_KAPPA = 3, 0.05
+
+
+@dataclass
+class Round(Decision):
+    """For the absolute error of whole numbers, whose best answer is a median and so is whole too."""
+
+    def decide(self, data: Data, prediction: Prediction) -> Prediction:
+        return prediction.round()
 
 
 @dataclass

@@ -106,8 +106,8 @@ class Catalogue(Boosters):
         epochs = float(np.clip(self.rounds**0.6 * 3.5 * (5000 / max(rows, 5000)) ** 0.35, 5, 100))
         plans = [
             {"epochs": max(round(part * epochs), 3), "batch_size": batch, "width": width, "members": members}
-            for part, width, members in [(1.0, 256, 8), (1.0, 192, 4), (0.7, 128, 4), (0.4, 96, 3)]
+            for part, width, members in [(1.0, 256, 8), (1.0, 192, 4), (0.7, 128, 4), (0.4, 96, 3)][rows < 5000 :]
         ]
-        settings = {"use": "tabm", "learning_rate": 0.006, "waves": 3 if columns <= 100 else 0}
+        settings = {"use": "tabm", "learning_rate": 0.005, "waves": 3 if columns <= 100 else 0}
         settings |= {"dropout": 0.25, "input_dropout": 0.15} if columns > 100 else {}
         return [self.sized("tamed", rows, costs.net(self.shape, rows, columns, **p), **settings, **p) for p in plans]

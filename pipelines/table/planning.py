@@ -22,6 +22,8 @@ CUT_METRICS = ("f1", "f1_macro", "f1_weighted", "mcc", "kappa", "linear_kappa", 
 def planned(config: Config, shape: Shape, train: Data, test: Data, portfolio: bool) -> dict[str, Any]:
     """New values for the config's keys."""
     folds = _forward_folds(train.time, test) if train.time is not None else _shuffled_folds(shape)
+    if "count" in config.folds.model_fields_set or config.folds.file:
+        folds.pop("holdout", None)
     config = config.model_copy(update={"folds": FoldSettings(**folds | config.folds.model_dump(exclude_unset=True))})
     blend = _blend(shape, config.folds) | config.blend.model_dump(exclude_unset=True)
     changes: dict[str, Any] = {"folds": config.folds, "blend": BlendSettings(**blend)}
@@ -64,6 +66,8 @@ def _decision(shape: Shape) -> str:
         return "label_thresholds" if shape.metric.startswith("f1_") else "none"
     if shape.metric == "qwk":
         return "even_cuts" if is_small else "cut_points"
+    if shape.metric == "mae":
+        return "round" if shape.is_whole else "none"
     if shape.kind == "regression":
         return "cut_points" if shape.metric in (*CUT_METRICS, "accuracy") else "none"
     if shape.metric not in CUT_METRICS:

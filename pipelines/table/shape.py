@@ -37,6 +37,7 @@ class Shape:
     metric: str
     is_skewed: bool
     """The target is never negative, and has a long tail."""
+    is_whole: bool
     time: str
     """The column, if the test rows come later."""
     series: list[str]
@@ -61,6 +62,7 @@ class Shape:
             kind=train.task.kind,
             metric=metric.name,
             is_skewed=train.task.kind == "regression" and _is_skewed(train.y),
+            is_whole=not (train.y % 1).any(),
             time="" if train.time is None else str(train.time.name),
             series=series,
             is_panel=is_panel,

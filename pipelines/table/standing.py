@@ -11,8 +11,8 @@ from toolkit.least_squares import LeastSquares
 from toolkit.metrics.metric import Metric
 from toolkit.runs import Run
 
-CHEAP_SECONDS, JUDGED_FOLDS, JUDGED_ROWS = 0.3, 2, 400
-BEHIND, NEAR = 1.05, 1.02
+CHEAP_SECONDS, JUDGED_FOLDS, JUDGED_ROWS = 0.3, 2, 600
+BEHIND, NEAR = 1.08, 1.02
 
 
 @dataclass

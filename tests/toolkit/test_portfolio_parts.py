@@ -107,6 +107,15 @@ def test_least_squares_keeps_a_folds_labels_from_its_own_weights(metric):
     assert old.weights != new.weights
 
 
+def test_rounding_lowers_the_absolute_error_of_counts():
+    rates = np.random.default_rng(0).uniform(0, 3, 5000)
+    data, mae = (
+        tk.Data.of(np.zeros((5000, 1)), np.random.default_rng(1).poisson(rates), "regression"),
+        tk.get_metric("mae"),
+    )
+    assert mae(data, tk.Round().decide(data, data.align(rates))) < 0.99 * mae(data, rates)
+
+
 def graded(rows, seed):
     rng = np.random.default_rng(seed)
     expected = rng.normal(5.6, 0.5, rows)
