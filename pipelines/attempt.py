@@ -26,7 +26,8 @@ from toolkit.errors import InputError
 from toolkit.store import DAMAGED, write_text
 from toolkit.workers import Deadline, Workers
 
-REPORT_SECONDS, PLOTTING_SECONDS = 0.6, 0.9
+CLOSING_SECONDS, SECONDS_A_ROW, PLOTTING_SECONDS = 0.5, 1e-6, 1.0
+"""For saving the predictions and the report, and for a pipeline's own plots."""
 QUIET_SECONDS = 60.0
 """The least time between two submissions that are written along the way."""
 CONSTANT = {"constant": ModelChoice(use="constant")}
@@ -115,7 +116,8 @@ class Attempt:
 
     @property
     def _closing_seconds(self) -> float:
-        return REPORT_SECONDS + PLOTTING_SECONDS * (type(self.space.assembly.pipeline).plots is not Pipeline.plots)
+        has_plots = type(self.space.assembly.pipeline).plots is not Pipeline.plots
+        return CLOSING_SECONDS + SECONDS_A_ROW * len(self.agenda.engine.data) + PLOTTING_SECONDS * has_plots
 
     def _stop_early(self) -> None:
         self.workers.stop()

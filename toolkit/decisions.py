@@ -47,6 +47,8 @@ class Decision:
 
 def after(decision: Decision, metric: Metric) -> Metric:
     """The metric of a prediction once it is decided."""
+    if type(decision) is Decision:
+        return metric  # which blending can then recognise, and score on running sums
     score = partial(_decided_score, decision.before_fitting(metric), metric)
     return Metric(metric.name, score, metric.greater_is_better, metric.kinds)
 
