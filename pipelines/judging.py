@@ -6,6 +6,7 @@ from pipelines.solving import STACK, Solution
 from pipelines.summary import Summary
 from pipelines.workspace import Workspace
 from toolkit.data import Prediction
+from toolkit.decisions import Decision
 from toolkit.findings import gains
 from toolkit.findings.edges import at_the_edge
 from toolkit.findings.finding import Finding
@@ -46,9 +47,10 @@ def _blend_gain(solution: Solution, summary: Summary) -> list[Finding]:
     if len(solution.weights) < 2 or not scores:
         return []
     best = max(scores, key=lambda name: metric.sign * scores[name])
-    alone = solution.decision.decide(solution.validated, solution.runs[best].oof)
-    before, after = (
-        gains.fold_scores(solution.parts, solution.folds, own, metric) for own in (alone, solution.cross_fitted)
-    )
+    before, parts, folds = summary.models[best].folds, solution.parts, solution.folds
+    if type(solution.decision) is not Decision or len(folds.repeats) > 1:
+        alone = solution.decision.decide(solution.validated, solution.runs[best].oof)
+        before = gains.fold_scores(parts, folds, alone, metric)
+    after = gains.fold_scores(parts, folds, solution.cross_fitted, metric)
     step = "Keep it, as averaging seldom hurts. For a gain that shows, add features or a model of another family."
     return gains.within_noise(gains.gain_by_fold(before, after, metric), metric, "the blend", f"{best} alone", step)

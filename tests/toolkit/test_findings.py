@@ -74,7 +74,7 @@ def test_clean_data_raises_no_alarm(kind, rows):
 def test_declared_groups_and_time_raise_no_alarm(kind):
     for seed in SEEDS:
         x, y, patient = grouped(kind, seed, size=[10, 50, 125][seed])
-        assert not found(x.assign(patient=patient), y, groups=patient).keys() - {"shift"}
+        assert not found(x.assign(patient=patient), y, groups=patient)
         assert not found(x, y, groups=patient)
         x, y = timed(kind, seed)
         assert not found(x, y, time=x["when"])
@@ -200,6 +200,13 @@ def test_finds_a_shift_beyond_what_groups_or_time_explain():
     x, y = timed("binary", 0)
     x.loc[1000:, "c"] += 3
     assert found(x, y, time=x["when"])["shift"].columns == ["c"]
+
+
+def test_a_group_column_has_no_part_in_the_adversarys_score():
+    x, y, patient = grouped("binary", 0)
+    x.loc[1000:, "c"] += 0.9
+    findings = found(x.assign(patient=patient), y)
+    assert [(f.kind, f.severity) for f in findings.values()] == [("group", "grave"), ("shift", "warning")]
 
 
 def test_finds_a_column_that_starts_late():

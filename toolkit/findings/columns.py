@@ -43,7 +43,7 @@ def dates(rows: pd.DataFrame) -> list[str]:
 
 def with_dates(rows: pd.DataFrame) -> pd.DataFrame:
     """Text that is all ISO dates becomes dates."""
-    parsed = {}
+    parsed: dict[str, pd.Series] = {}
     for name in categories(rows):
         if len(known := rows[name].dropna()) and known.head(20).astype(str).str.match(ISO_DATE).all():
             when = pd.to_datetime(rows[name].astype(str), format="ISO8601", errors="coerce", utc=True)

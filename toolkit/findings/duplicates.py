@@ -8,7 +8,7 @@ import pandas as pd
 
 from toolkit.errors import listing
 from toolkit.findings import columns
-from toolkit.findings.finding import Finding, percent
+from toolkit.findings.finding import Finding, Severity, percent
 from toolkit.findings.sample import Sample
 from toolkit.folds import Folds
 
@@ -123,8 +123,8 @@ def duplicate_rows(sample: Sample, copies: Copies, folds: Folds) -> list[Finding
 
 def _across_folds(evidence: str, excess: float, copies: Copies) -> Finding:
     step = "Copies flatter CV, unless test has as many. Drop them, or keep each set of copies in one fold with --group."
-    severity = "grave" if excess >= GRAVE_SHARE else "warning"
-    return Finding("duplicates", severity, "Duplicate rows lie across folds", evidence, step, copies.compared)  # type: ignore[arg-type]
+    severity: Severity = "grave" if excess >= GRAVE_SHARE else "warning"
+    return Finding("duplicates", severity, "Duplicate rows lie across folds", evidence, step, copies.compared)
 
 
 def _count(rows: int, copies: Copies, share: float) -> str:

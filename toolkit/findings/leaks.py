@@ -12,7 +12,7 @@ from toolkit.findings.finding import Finding, percent
 from toolkit.findings.sample import MOST_ROWS, Sample, target_of
 
 LEAK_OF_LABELS, LEAK_OF_NUMBERS = 0.94, 0.98
-"""The best single columns of iris and wine explain 0.9 and 0.65. A copy with one label in 100 wrong explains 0.96."""
+"""Above the best columns of iris and wine, and below a copy of the target with one label in 100 wrong."""
 LEAST_PAIRS, MOST_TARGETS_IN_FULL, MOST_CLASSES, RUN = 30, 3, 8, 200
 
 

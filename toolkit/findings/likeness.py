@@ -57,5 +57,5 @@ def runs_with(values: np.ndarray, positions: np.ndarray, is_category: bool) -> b
     if distinct < 2:
         return False
     if is_category:
-        return distinct < len(ordered) / 2 and np.count_nonzero(steps) < 1.1 * distinct
+        return bool(distinct < len(ordered) / 2 and np.count_nonzero(steps) < 1.1 * distinct)
     return min((steps < 0).sum(), (steps > 0).sum()) <= 0.02 * np.count_nonzero(steps)

@@ -28,8 +28,17 @@ class Shift:
     """Whether groups or time make any held-out rows differ, so that only more than that counts."""
 
     @classmethod
-    def of(cls, sample: Sample, units: np.ndarray | None = None, time: np.ndarray | None = None) -> Self | None:
-        """`units` and `time` are those of the sample's training rows. None, where a side has too few rows."""
+    def of(
+        cls,
+        sample: Sample,
+        units: np.ndarray | None = None,
+        time: np.ndarray | None = None,
+        exempt: Collection[str] = (),
+    ) -> Self | None:
+        """`units` and `time` are those of the sample's training rows, and `exempt` columns are known to differ.
+
+        None, where a side has too few rows.
+        """
         is_test = np.arange(len(sample.rows)) >= sample.size
         if (smaller := min(sample.size, int(is_test.sum()))) < LEAST_ROWS or not sample.names:
             return None
@@ -37,6 +46,7 @@ class Shift:
         counts = histograms.count(cells, is_test)
         distances = histograms.distances(counts)
         guilty = (distances >= LEAST_DISTANCE) & (histograms.chances(counts) < FALSE_ALARMS / len(names))
+        guilty &= np.array([name.removesuffix(DAY) not in exempt for name in names])
         if by_design := units is not None or time is not None:
             held = _held_out(sample, units, time)
             usual = np.max(
@@ -49,11 +59,10 @@ class Shift:
         differs = bool(blamed) or (not by_design and beats_chance(score, is_test))
         return cls(score, ranked, blamed, differs, by_design)
 
-    def findings(self, sample: Sample, explained: Collection[str] = ()) -> list[Finding]:
-        """`explained` names columns whose difference another finding is about."""
-        blamed = [name for name in self.blamed if name.removesuffix(DAY) not in explained]
-        if not self.differs or (self.blamed and not blamed):
+    def findings(self, sample: Sample) -> list[Finding]:
+        if not self.differs:
             return []
+        blamed = self.blamed
         evidence = f"A model tells test rows from training rows with AUC {self.auc:.2f}, where 0.5 is chance."
         if blamed:
             shares = ", ".join(f"{name!r} ({percent(self.distances[name])})" for name in blamed[:5])
@@ -101,7 +110,7 @@ def beats_chance(score: float, is_test: np.ndarray) -> bool:
 def _held_out(sample: Sample, units: np.ndarray | None, time: np.ndarray | None) -> Iterator[np.ndarray]:
     """Sets of training rows that are held out as test is: as large, and of whole units or one stretch of time."""
     share, rng = min(len(sample.test) / len(sample.train), 1 / 3), np.random.default_rng(0)
-    step = np.unique(units if time is None else time, return_inverse=True)[1]  # type: ignore[arg-type]
+    step = np.unique(np.asarray(units if time is None else time), return_inverse=True)[1]
     steps = step.max() + 1
     length = max(int(share * steps), 1)
     for start in np.linspace(0, steps - length, REFERENCES).astype(int):

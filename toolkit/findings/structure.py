@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.findings import columns, likeness
-from toolkit.findings.finding import SURE, Finding, percent
+from toolkit.findings.finding import SURE, Finding, Severity, percent
 from toolkit.findings.sample import MOST_ROWS, Sample, drawn_from
 from toolkit.folds import Folds
 
@@ -68,8 +68,8 @@ def _time_finding(name: str, has_test: bool, drift: likeness.Likeness) -> Findin
     evidence += " train on rows that are later than those they validate."
     evidence += f" The target moves with it, by {percent(drift.share)} of its variance." * drift.sure
     step = f"Declare it with --time {name}, so that every fold predicts forward."
-    severity = "grave" if has_test and drift.sure else "warning"
-    return Finding("time", severity, f"{name!r} looks like a time that the folds ignore", evidence, step, [name])  # type: ignore[arg-type]
+    severity: Severity = "grave" if has_test and drift.sure else "warning"
+    return Finding("time", severity, f"{name!r} looks like a time that the folds ignore", evidence, step, [name])
 
 
 def ignored_groups(sample: Sample, folds: Folds) -> Found | None:
@@ -135,7 +135,7 @@ def _group_finding(sample: Sample, column: int, of_valid: float, of_test: float,
     )
     evidence += f" Rows that share it have like targets (correlation {alike.share:.2f})." * alike.sure
     step = "Add a column for the day, and declare it with --group" if is_date else f"Declare it with --group {name}"
-    severity = "grave" if alike.sure and len(sample.test) else "warning"
+    severity: Severity = "grave" if alike.sure and len(sample.test) else "warning"
     return Finding(
         "group",
         severity,
@@ -143,4 +143,4 @@ def _group_finding(sample: Sample, column: int, of_valid: float, of_test: float,
         evidence,
         f"{step}, so that CV is as hard as the test.",
         [name],
-    )  # type: ignore[arg-type]
+    )

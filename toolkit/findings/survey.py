@@ -34,10 +34,11 @@ class Survey:
         repeated, copies = _copies(sample, folds)
         late = [] if time is None else gaps_over_time(sample)
         lopsided = any(finding.severity == "grave" for finding in repeated)  # train has copies that test has not
-        shift = Shift.of(sample, copies if units is None and lopsided else units, time)
+        exempt = _columns_of(ignored + late) + _group_names(sample)
+        shift = Shift.of(sample, copies if units is None and lopsided else units, time, exempt)
         units = copies if units is None else units
         findings = leaking_columns(sample, units, _columns_of(ignored) + _clocks(sample, time)) + ignored + repeated
-        findings += shift.findings(sample, _columns_of(ignored + late)) if shift else []
+        findings += shift.findings(sample) if shift else []
         findings += telling_order(sample, units) if time is None else late
         return cls(sample, worst_first(findings), shift)
 
@@ -66,6 +67,15 @@ def _columns_of(findings: list[Finding]) -> list[str]:
 def _declared_time(sample: Sample) -> np.ndarray | None:
     time = sample.train.time
     return None if time is None else pd.factorize(time.iloc[sample.drawn], sort=True)[0]
+
+
+def _group_names(sample: Sample) -> list[str]:
+    """The columns that only name the declared group."""
+    if (groups := sample.groups) is None:
+        return []
+    order, values = np.argsort(groups), sample.ranks[:, : sample.size]
+    steady = ((np.diff(values[:, order], axis=1) != 0) == (np.diff(groups[order]) != 0)).all(axis=1) & sample.is_whole
+    return [sample.names[line] for line in np.flatnonzero(steady) if len(np.unique(values[line])) > groups.max()]
 
 
 def _clocks(sample: Sample, time: np.ndarray | None) -> list[str]:

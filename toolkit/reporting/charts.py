@@ -125,7 +125,7 @@ def densities(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Chart:
 
 def _edges(values: np.ndarray) -> np.ndarray:
     """The end bins take in the far tails, and whole numbers get whole bins."""
-    ends = np.quantile(values, [0.002, 0.998], method="nearest") if len(values) else []
+    ends = np.quantile(values, [0.002, 0.998], method="nearest") if len(values) else values
     span = Scale.over([ends], margin=0)
     if (values % 1).any() or span.high - span.low > 1e6:
         return np.linspace(span.low, span.high, DENSITY_BINS + 1)

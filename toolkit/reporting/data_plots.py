@@ -84,7 +84,7 @@ def row_map(sample: Sample, places: np.ndarray, axis: str) -> Chart:
     """The first two columns of `places`, for the sample's first rows, coloured by their target."""
     kinds = _kinds(sample.train, sample.drawn[: len(places)])
     clouds = {str(kind): tuple(places[kinds == kind, :2].T) for kind in kinds.categories if (kinds == kind).any()}
-    return charts.scatter(clouds, f"{axis} 1", f"{axis} 2")  # type: ignore[arg-type]
+    return charts.scatter(clouds, f"{axis} 1", f"{axis} 2")
 
 
 def _kinds(data: Data, positions: np.ndarray) -> pd.Categorical:
