@@ -9,12 +9,14 @@ from pipelines.playlist.catalogue import Playlists
 from pipelines.playlist.shelves import RECENT, Comparison, Shelves, views_of
 from toolkit.features.topics import unit_rows
 from toolkit.retrieval.baskets import Baskets
-from toolkit.retrieval.retrievers import Rarity
+from toolkit.retrieval.retrievers import Rarity, batches
 from toolkit.retrieval.vectors import Factorisation, Item2Vec, ItemVectors
 
 VIEWS = {"tracks": 0.7, "artists": 1.0, "words": 0.5, "title": 0.3}
 """Their shares in the factorisation. Tracks come first and artists second."""
 BY_FACTORS, BY_WORD2VEC = 600, 200
+COLUMNS_OF_A_PLAYLIST = 1000
+"""With all its words, a playlist fills up to about this many, so they are factorised some thousands at a time."""
 
 
 class Library(Shelves):
@@ -22,10 +24,13 @@ class Library(Shelves):
 
     def __init__(self, playlists: Playlists, neighbours: int, factors: Factorisation, word2vec: Item2Vec) -> None:
         super().__init__(playlists, neighbours)
-        self.numbers, self.words = playlists.facts.numbers, Rarity().fit(words := playlists.words)
+        parts = list(batches(len(playlists), COLUMNS_OF_A_PLAYLIST))
+        self.numbers = playlists.facts.numbers
+        self.words = Rarity().fit_parts(playlists.take(rows).words for rows in parts)
         self.track_words = self.words.weigh(Baskets.of_matrix(playlists.facts.words))
-        self.factors = replace(factors).fit(side_by_side := self._side_by_side(playlists, words))
-        self.tastes = self.factors.embed(side_by_side)
+        sample = np.sort(np.random.default_rng(factors.seed).permutation(len(playlists))[: factors.most_baskets])
+        self.factors = replace(factors).fit(self._side_by_side(playlists.take(sample)))
+        self.tastes = np.vstack([self._tastes_of(playlists.take(rows)) for rows in parts])
         self.word2vec = replace(word2vec).fit(self.playlists)
         self.artist2vec = replace(word2vec).fit(self.views["artists"].baskets_)
         width, artists = len(self.counts), np.arange(len(self.artist_counts))
@@ -43,8 +48,8 @@ class Library(Shelves):
         recent, similarities = queries.fading(RECENT), super().compare(queries)["similarities"]
         words = {"words": queries.words, "title words": Baskets.of_matrix(queries.title_words)}
         tastes = {
-            "taste": self.factors.embed(self._side_by_side(queries, words["words"])),
-            "recent taste": self.factors.embed(self._side_by_side(recent, recent.words)),
+            "taste": self._tastes_of(queries),
+            "recent taste": self._tastes_of(recent),
             "theme": unit_rows(similarities["title"] ** 2 @ self.tastes),
         }
         similarities |= {name: np.maximum(vectors @ self.tastes.T, 0) ** 2 for name, vectors in tastes.items()}
@@ -66,9 +71,12 @@ class Library(Shelves):
             },
         }
 
-    def _side_by_side(self, playlists: Playlists, words: Baskets) -> Baskets:
+    def _tastes_of(self, playlists: Playlists) -> np.ndarray:
+        return self.factors.embed(self._side_by_side(playlists))
+
+    def _side_by_side(self, playlists: Playlists) -> Baskets:
         parts = {name: self.views[name].rarity_.weigh(baskets) for name, baskets in views_of(playlists).items()}
-        parts["words"] = self.words.weigh(words)
+        parts["words"] = self.words.weigh(playlists.words)
         return Baskets.of_matrix(sparse.hstack([share * parts[name] for name, share in VIEWS.items()], "csr"))
 
     def _track_facts(self) -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """What a retriever is, and those that only count: popular items, and the items of similar baskets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -58,8 +58,14 @@ class Rarity(Popular):
     """TF-IDF for baskets. An item that no training basket had counts for nothing."""
 
     def fit(self, baskets: Baskets) -> Self:
-        counts = super().fit(baskets).counts_
-        self.rarity_ = (np.log1p(len(baskets) / np.maximum(counts, 1)) * (counts > 0)).astype(np.float32)
+        return self.fit_parts([baskets])
+
+    def fit_parts(self, parts: Iterable[Baskets]) -> Self:
+        """For baskets that are too large to make all at once."""
+        counts, total = np.zeros(1, int), 0
+        for part in parts:
+            counts, total = counts + Popular().fit(part).counts_, total + len(part)
+        self.counts_, self.rarity_ = counts, (np.log1p(total / np.maximum(counts, 1)) * (counts > 0)).astype(np.float32)
         return self
 
     def weigh(self, baskets: Baskets) -> sparse.csr_array:
