@@ -31,6 +31,7 @@ DISTRIBUTIONS = {
 OWN_PACKAGES = {"toolkit", "competitions", "pipelines"}
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 """A package from anywhere else, as an editable install is, counts by its source."""
+MANY_COLUMNS = 100
 _being_described: ContextVar[tuple[Any, ...]] = ContextVar("being_described", default=())
 
 
@@ -49,6 +50,9 @@ def _pieces(value: Any) -> Iterator[Any]:
         case np.ndarray() if value.dtype != object:
             yield f"{value.dtype}{value.shape}"
             yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+        case pd.DataFrame() if value.shape[1] > MANY_COLUMNS:
+            yield from _pieces([value.index, value.columns])
+            yield from _wide_cells(value)
         case pd.DataFrame():
             yield from _pieces([value.index, value.columns, *(column.array for _, column in value.items())])
         case pd.Series():
@@ -87,6 +91,18 @@ def _pieces(value: Any) -> Iterator[Any]:
         case _:
             yield from _pieces(type(value))
             yield cloudpickle.dumps(value)
+
+
+def _wide_cells(frame: pd.DataFrame) -> Iterator[Any]:
+    """Plain columns go a block at a time, since pandas takes longer to hand over a column than hashing it does."""
+    kinds, dtypes = pd.factorize(frame.dtypes.to_numpy())
+    yield from _pieces(kinds)
+    for kind, dtype in enumerate(dtypes):
+        places = np.flatnonzero(kinds == kind)
+        for start in range(0, len(places), MANY_COLUMNS):
+            block = frame.iloc[:, places[start : start + MANY_COLUMNS]]
+            is_plain = isinstance(dtype, np.dtype)
+            yield from _pieces(block.to_numpy().T if is_plain else [column.array for _, column in block.items()])
 
 
 def _definition(definition: Any) -> Iterator[Any]:
@@ -170,7 +186,7 @@ def _inspect(module: str) -> tuple[str, list[str]]:
 def _is_installed(home: Path) -> bool:
     """In a folder of libraries, or beside its own metadata, as an editable package is not."""
     package = home.parent if home.name == "__init__.py" else home
-    return not LIBRARY_FOLDERS.isdisjoint(home.parts) or any(package.parent.glob("*.dist-info"))
+    return not LIBRARY_FOLDERS.isdisjoint(home.parts) or any(package.parent.glob("*.dist-info/RECORD"))
 
 
 def source_file(module: str) -> Path | None:

@@ -65,3 +65,22 @@ print(fingerprint(Mine()))
 """
     first, again, edited = (subprocess.check_output([sys.executable, "-c", script.format(rate=r)]) for r in (1, 1, 2))
     assert first == again != edited
+
+
+def test_a_wide_frame_counts_by_its_cells_and_not_by_how_they_lie_in_memory():
+    frame = pd.DataFrame(np.arange(600.0).reshape(2, 300)).assign(word=["a", "b"], whole=[1, 2])
+    assert fingerprint(frame) == fingerprint(pd.concat([column for _, column in frame.items()], axis=1))
+    moved = frame.copy()
+    moved.iloc[1, 299] = 0
+    others = [moved, frame.assign(word=["a", "c"]), frame.assign(whole=[1.0, 2.0]), frame.iloc[:, ::-1]]
+    assert len({fingerprint(one) for one in [frame, *others]}) == 5
+
+
+def test_a_library_outside_site_packages_counts_by_its_version(tmp_path, monkeypatch):
+    (tmp_path / "placed.py").write_text("import __main__\n")
+    (about := tmp_path / "placed-2.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: placed\nVersion: 2.0\n")
+    (about / "RECORD").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert keys.code_versions("placed") == {"placed": "2.0"}
+    assert keys.code_versions("__main__") == {"__main__": ""}
