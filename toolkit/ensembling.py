@@ -98,6 +98,7 @@ class Selector:
         return {self.names[model]: best.count(model) / len(best) for model in sorted(set(best))}
 
     def _search(self, parts: list[int], rounds: int) -> Members:
+        """The best mixture on the way, which ends once `PATIENCE` rounds have found none better."""
         chosen: Members = ()
         best, best_gain, running = chosen, -np.inf, None
         while len(chosen) < min(rounds, len(best) + PATIENCE):

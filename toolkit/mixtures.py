@@ -11,7 +11,7 @@ from toolkit.means import Combine, arithmetic_mean
 from toolkit.metrics.catalogue import row_mean_of
 from toolkit.metrics.confusion import ratio
 from toolkit.metrics.metric import Metric
-from toolkit.metrics.scores import RowMean
+from toolkit.metrics.scores import RowMean, class_log_loss, surprise
 
 BLOCK_CELLS = 2**16
 """So few that a block stays in the processor's cache through every step of a score."""
@@ -66,6 +66,11 @@ class RunningSums:
     def __init__(self, data: Data, places: list[np.ndarray], predictions: list[Prediction], score: RowMean) -> None:
         self.values, self.score = [prediction.to_numpy() for prediction in predictions], score
         y, w, shares = data.perfect, data.w, _shares(places, data)
+        if score == class_log_loss and all(
+            map(_sum_to_one, self.values)
+        ):  # then the true class's chance is all it sees
+            self.values = [chances[np.arange(len(y)), data.y] for chances in self.values]
+            self.score, y = RowMean(lambda _, chance: surprise(chance)), y[:, :1]
         self.order: Any = "F" if y.shape[1] < NARROW or self.values[0].flags.f_contiguous else "C"
         self.truths = [(y[place], None if w is None else w[place]) for place in places if score.finish]
         step = max(BLOCK_CELLS // y.shape[1], 1)
@@ -91,6 +96,10 @@ class RunningSums:
             mixed += rest
             sums.append(shares @ self.score.terms(y, mixed))
         return np.array(sums)
+
+
+def _sum_to_one(chances: np.ndarray) -> bool:
+    return bool(np.abs(np.einsum("ij->i", chances) - 1).max() < 1e-6)
 
 
 def _shares(places: list[np.ndarray], data: Data) -> sparse.csc_array:

@@ -74,6 +74,13 @@ def test_blending_copies_no_prediction_and_changes_none():
     assert all(frame.equals(before[name]) for name, frame in models.items())
 
 
+def test_class_chances_that_do_not_sum_to_one_are_scaled_after_mixing():
+    data, models = guesses("classes")
+    models["m0"] *= 3
+    loss = tk.get_metric("logloss")
+    assert tk.greedy_weights(data, models, loss) == tk.greedy_weights(data, models, as_your_own(loss))
+
+
 def test_large_targets_keep_their_precision():
     data, models = guesses("number")
     shifted, rmse = tk.Data.of(data.rows, data.y + 1e9), tk.get_metric("rmse")

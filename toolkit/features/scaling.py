@@ -27,7 +27,7 @@ class QuantileScale(Step):
 
     def fit(self, data: Data) -> Self:
         self.columns_ = matching_numbers(data.rows, self.columns)
-        ordered = np.sort(np.ascontiguousarray(numbers_of(data.rows, self.columns_).T), axis=1)
+        ordered = map(np.sort, numbers_of(data.rows, self.columns_).T)
         levels = np.linspace(0, 1, max(min(self.quantiles, len(data)), 2))
         self.curves_ = [self._curve(column[np.isfinite(column)], levels) for column in ordered]
         return self

@@ -14,6 +14,8 @@ from toolkit.features.step import Step, matching, matching_numbers, numbers_of
 from toolkit.models.estimators import Estimator
 from toolkit.models.matrices import number_columns
 
+BLOCK_ROWS = 4096
+
 
 class Selection(Step):
     def unwanted(self, data: Data) -> list[str]:
@@ -118,8 +120,13 @@ class VarianceInflation(Selection):
 
 def inverse_correlation(x: np.ndarray) -> np.ndarray:
     """Its diagonal holds the variance inflation factors. A tiny ridge keeps exact copies finite."""
-    centred = np.nan_to_num(x - np.nan_to_num(pd.DataFrame(x).mean().to_numpy(np.float64)), copy=False)
-    products = centred.T @ centred
+    blocks = np.split(x, range(BLOCK_ROWS, len(x), BLOCK_ROWS))  # so that no float64 copy of it all is made
+    sums = sum(block.sum(axis=0, dtype=np.float64, where=np.isfinite(block)) for block in blocks)
+    mean = sums / np.maximum(sum(np.isfinite(block).sum(axis=0) for block in blocks), 1)
+    products = np.zeros((x.shape[1], x.shape[1]))
+    for block in blocks:
+        centred = np.where(np.isfinite(block), block - mean, 0)
+        products += centred.T @ centred
     spread = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), 1))
     correlation = products / np.outer(spread, spread)
     np.fill_diagonal(correlation, 1 + 1e-9)

@@ -46,9 +46,12 @@ def _column_surprise(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     return logs / -chance.shape[1]
 
 
-def _class_surprise(y: np.ndarray, p: np.ndarray) -> np.ndarray:
-    chance = ratio(np.einsum("ij,ij->i", y, p), np.einsum("ij->i", p))
+def surprise(chance: np.ndarray) -> np.ndarray:
     return -np.log(chance.clip(CLIP, 1))
+
+
+def _class_surprise(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+    return surprise(ratio(np.einsum("ij,ij->i", y, p), np.einsum("ij->i", p)))
 
 
 def _squares(y: np.ndarray, p: np.ndarray) -> np.ndarray:
