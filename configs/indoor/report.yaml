@@ -13,9 +13,10 @@ models:
   mlp_and_steps: {use: least_squares, model: {use: per_floor, oldest: .inf, model: *mlp}}
 
 claims:
-  - {what: "Floor by k-means, accuracy", model: kmeans_floor_mlp, metric: floor_accuracy, claimed: failed, gap: Scans cluster by wing more than by floor.}
-  - {what: "Floor by k-nearest neighbours, accuracy", model: knn_floor_mlp, metric: floor_accuracy, claimed: 1.0, gap: "We hold out whole paths, and a path's scans vote."}
-  - {what: "Position by a perceptron net for each floor, metres", model: knn_floor_mlp, metric: distance, claimed: 9.9, gap: "The report names no unit, also calls it MSE, and does not say that whole paths were held out. Ours is the mean distance at waypoints."}
+  - {what: "Floor by k-means, accuracy", model: kmeans_floor_mlp, metric: floor_accuracy, claimed: failed, gap: Nothing makes the clusters follow floors.}
+  - {what: "Floor by k-nearest neighbours, accuracy on single scans", model: knn_floor_mlp, detail: floor accuracy by scan, claimed: 1.0, gap: A scan's nearest neighbours come from its own path.}
+  - {what: The same on whole held-out paths, model: knn_floor_mlp, metric: floor_accuracy, claimed: not given, gap: This is what the test asks for.}
+  - {what: "Position by a perceptron net for each floor, metres", model: knn_floor_mlp, metric: distance, claimed: 9.9, gap: "The report names no unit, also calls it MSE, and does not say that whole paths were held out. Ours is the mean distance at waypoints, wrong floors included."}
   - {what: "The same with steps, metres", model: mlp_and_steps, metric: distance, claimed: not tried, gap: On its wish list.}
   - {what: "A recurrent net, metres", model: recurrent, metric: distance, claimed: not tried, gap: On its wish list.}
   - {what: The official metric, claimed: not reached, gap: The report never mapped its predictions to the submission's timestamps.}

@@ -17,6 +17,7 @@ from pipelines.indoor.reckoning import Reckoning
 from pipelines.indoor.tracks import Places, Track, commonest, geometric_median, lines_of, tracks_of
 from pipelines.indoor.walks import Walk, walks_of
 from toolkit.data import Data, Prediction
+from toolkit.models.base import details_of
 from toolkit.models.wrappers import Wrapper
 
 
@@ -96,6 +97,8 @@ class BySite(Wrapper):
     def fit(self, data: Data) -> Self:
         self.sites_ = {site: self.fresh().fit(part) for site, part in by_site(data)}
         self.elsewhere_ = Constant().fit(data)
+        found = pd.DataFrame([details_of(model) for model in self.sites_.values()])
+        self.details_ = found.mean(numeric_only=True).to_dict()
         return self
 
     def predict(self, data: Data) -> Prediction:

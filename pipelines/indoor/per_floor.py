@@ -49,7 +49,9 @@ class PerFloor(Wrapper, Locator):
         self.floor_of_, storeys = np.unique(floors, return_inverse=True)
         self.finder_: Any
         if self.floors == "knn":
-            self.finder_ = KNeighborsClassifier(min(5, len(floors))).fit(strengths, storeys)
+            self.finder_ = KNeighborsClassifier(min(5, -(-len(floors) // 2))).fit(strengths, storeys)
+            if len(floors) > 1:  # each scan is left out alone, so the rest of its own path can vouch for it
+                self.details_ = {"floor accuracy by scan": self.finder_.score(None, storeys)}
         else:
             self.finder_ = KMeans(len(self.floor_of_), random_state=self.seed).fit(strengths)
             counts = np.zeros((len(self.floor_of_),) * 2)

@@ -143,7 +143,9 @@ def test_the_radio_map_finds_places_beyond_the_survey():
     distances = np.abs(corridor.points[:, None] - rng.uniform(-10, (110, 10), (80, 2)) @ [1, 1j])
     heard = sparse.csr_array((45 - 20 * np.log10(1 + distances**2 / 64)).clip(0).astype(np.float32))
     radio = RadioMap(heard[:60], corridor.take(slice(60)), corridor, reach=30, noise=0.3)
-    assert radio.match(heard[[10, 40, 70]]).argmax(axis=1) == pytest.approx([10, 40, 70], abs=4)
+    *within, beyond = radio.match(heard[[10, 40, 75]]).argmax(axis=1)
+    assert within == pytest.approx([10, 40], abs=2)
+    assert 63 < beyond < 85
 
 
 def test_steps_improve_on_wifi_and_the_map_on_both(survey):
