@@ -7,7 +7,7 @@ from typing import Literal, get_args
 Severity = Literal["grave", "warning", "note"]
 """Grave: do not trust the score. Warning: look into it. Note: true, but no fault."""
 
-FALSE_ALARMS = 1e-4
+FALSE_ALARMS = 1e-5
 """How often a test may fire on clean data, over all the columns that it looks at."""
 SURE = 4.5
 """Standard errors, for tests whose statistic is only roughly normal."""

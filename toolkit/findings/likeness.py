@@ -42,7 +42,7 @@ def of_stretches(target: np.ndarray) -> Likeness:
     statistic = float(np.max(between / variances[varied]))
     share = (statistic - STRETCHES + 1) / (count - STRETCHES + 1)
     chance = chdtrc(STRETCHES - 1, statistic) * varied.sum()
-    return Likeness(share, bool(share >= LEAST_SHARE and chance < FALSE_ALARMS / 10))
+    return Likeness(share, bool(share >= LEAST_SHARE and chance < FALSE_ALARMS))
 
 
 def along(target: np.ndarray) -> Likeness:

@@ -20,7 +20,7 @@ from toolkit.reporting.model_plots import blend_importances
 from toolkit.workers import Deadline
 
 SHARES = 0.1, 0.2, 0.4, 0.7, 1.0
-SCORED_ROWS, LEAST_ROWS, ADVERSARY_ROUNDS = 5000, 20, 60
+SCORED_ROWS, LEAST_ROWS, ADVERSARY_ROUNDS = 5000, 8, 60
 
 
 def learning_curve(engine: Engine, model: Model, metric: Metric, shares: Sequence[float] = SHARES) -> pd.DataFrame:
