@@ -51,7 +51,8 @@ class Table(Description):
 
     def notes(self, download: Download, train: Data, test: Data) -> list[str]:
         table = self._whole(download)
-        return notes_on(table, train.task, download.held.get(("unlabelled", table.train_file), 0))
+        unasked = len(test) - len(sample_sheet(download, table.sample_file)) if table.sample_file else 0
+        return notes_on(table, train.task, download.held.get(("unlabelled", table.train_file), 0), unasked)
 
     def sample(self, download: Download, task: Task) -> pd.DataFrame:
         """With no sample file, one is made of the test ids."""

@@ -69,6 +69,8 @@ class Description(Competition):
     """Of two classes, the one that a lone probability, or F1, is about."""
     grades: Names = field(default_factory=list)
     """For a regression that submits labels: those, as the training file spells them."""
+    clipped: bool = False
+    """Whether targets below 0, such as returns among sales, count as 0."""
 
     columns: dict[Name, ColumnType] = field(default_factory=dict)
     """The columns to learn from. Those that are not given are added."""

@@ -16,6 +16,9 @@ from toolkit.errors import InputError, listing
 from toolkit.reading.layout import spelt_as
 from toolkit.submissions import check_submission, check_values, join_to_sample, read_submission
 
+EXAMPLE_ROWS, EXAMPLE_SHARE = 10, 0.1
+NO_SAMPLE = "--set 'data.sample_file=\"\"'"
+
 
 def columns_for(answers: Sequence[str], known: Sequence[str]) -> list[str] | None:
     """Which class or target each of the sample's columns stands for: `Status_C` for C, and `1` for Class_1."""
@@ -43,6 +46,18 @@ def _bare(names: Sequence[str]) -> list[str]:
 def _common_start(names: Sequence[str]) -> str:
     first, last = min(names), max(names)
     return next((first[:end] for end in range(len(first)) if first[end] != last[end]), first)
+
+
+def _asked_for(answers: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+    """A sample may list only the test rows that are scored. One of a handful of rows may only show the format."""
+    if len(ids) >= len(answers):
+        return answers
+    if len(ids) <= EXAMPLE_ROWS and len(ids) < EXAMPLE_SHARE * len(answers):
+        raise InputError(
+            f"it lists only {len(ids)} of the {len(answers):,} test rows, as an example would. "
+            f"To answer them all, give {NO_SAMPLE}."
+        )
+    return answers[answers.index.astype("str").isin(ids)]
 
 
 @dataclass(frozen=True)
@@ -112,8 +127,8 @@ class Form:
         answers, keys = self.answers(prediction), (self.table.sample_id or [])[: len(self.table.keys)]
         if keys:
             ids = key_of(pa.table({name: self.sample[name] for name in keys}), keys, self.table.id_separator)
-            wanted = self.sample[self.answer_names]
-            answers = join_to_sample(answers, pd.concat([ids.to_pandas().rename("\0"), wanted], axis=1))
+            wanted = pd.concat([ids.to_pandas().rename("\0"), self.sample[self.answer_names]], axis=1)
+            answers = join_to_sample(_asked_for(answers, wanted["\0"]), wanted)
         elif len(answers) != len(self.sample):
             raise InputError(
                 f"it has {len(self.sample):,} rows, for {len(answers):,} test rows. Use files from one download."

@@ -16,7 +16,7 @@ from toolkit.errors import InputError, listing, unknown
 from toolkit.metrics.metric import Metric
 from toolkit.reading.layout import plain, spelt_as
 
-MOST_CLASSES = 10_000
+MOST_CLASSES, MOST_NEGATIVE = 10_000, 0.05
 KAPPAS = ("qwk", "kappa", "linear_kappa")
 ON_LABEL_SETS = ("f1_samples", "subset_accuracy", "hamming", "zero_one")
 AFFIRMING = re.compile(r"^(t|yes|true|pos|positive|present|presence)$|^>")
@@ -62,7 +62,20 @@ def with_kind(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric
         raise InputError(
             f"A {table.kind} task cannot be submitted as {table.submit}. Check --metric, data.kind and data.submit."
         )
-    return replace(table, top=_top(metric) or table.top)
+    clipped = table.clipped or bool(metric and metric.name == "rmsle" and _has_stray_negatives(table, train))
+    return replace(table, top=_top(metric) or table.top, clipped=clipped)
+
+
+def _has_stray_negatives(table: Description, train: pa.Table) -> bool:
+    """More than a few mean that the metric is wrong, or that the target is a logarithm already."""
+    columns = {name: cells for name in table.targets if (cells := numbers_or_none(train[name])) is not None}
+    shares = {name: pc.mean(pc.less(cells, 0)).as_py() or 0 for name, cells in columns.items()}
+    if signed := [name for name, share in shares.items() if share > MOST_NEGATIVE]:
+        raise InputError(
+            f"rmsle needs a target of 0 or more, but {signed[0]} is negative in {shares[signed[0]]:.0%} of the rows. "
+            "Check --metric, or count those as 0 with --set data.clipped=true."
+        )
+    return any(shares.values())
 
 
 def with_labels(table: D, train: pa.Table, sample: pa.Table | None, metric: Metric | None) -> D:

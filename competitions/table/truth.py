@@ -63,7 +63,7 @@ def truth_of(table: Description, train: pa.Table) -> pd.DataFrame:
             f"{truth.columns[column]} must be {rule}, but row {row + 1} has {values[row, column]:g}. "
             "Mend that cell, or check --metric."
         )
-    return truth
+    return truth.clip(lower=0) if table.clipped else truth
 
 
 def _numbers(name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,12 +1,13 @@
 """What was inferred, in a few lines."""
 
 from competitions.table.description import Description, Join
+from competitions.table.form import NO_SAMPLE
 from toolkit.data import Task
 from toolkit.errors import listing
 from toolkit.reading.dates import ORDERS
 
 
-def notes_on(table: Description, task: Task, unlabelled: int) -> list[str]:
+def notes_on(table: Description, task: Task, unlabelled: int, unasked: int) -> list[str]:
     files = ", ".join(filter(None, [table.train_file, table.labels_file, table.test_file, table.sample_file]))
     ids = f"Rows are named by {listing(table.keys)}" if table.keys else "Rows are answered in their order"
     dates = [name for name, kind in table.features.items() if kind in ORDERS]
@@ -22,6 +23,8 @@ def notes_on(table: Description, task: Task, unlabelled: int) -> list[str]:
         *[f"Read as missing: {gaps}."] * bool(gaps),
         *[f"Unused: {unused}."] * bool(unused),
         *[f"Training rows with no target, left out: {unlabelled:,}."] * bool(unlabelled),
+        *[f"The sample lacks {unasked:,} of the test rows. To answer those too, give {NO_SAMPLE}."] * (unasked > 0),
+        *["Targets below 0 count as 0, as rmsle needs."] * table.clipped,
     ]
 
 

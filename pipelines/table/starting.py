@@ -60,7 +60,8 @@ def _data_lines(table: Table, given: Table) -> list[str]:
     # A group that the config names is learnt from only if it has a type there, as an inferred one has.
     typed = {name: kind for name, kind in table.columns.items() if kind in ORDERS or name == table.group}
     files = {name: getattr(table, name) for name in ("train_file", "labels_file", "test_file", "sample_file")}
-    others = {name: value for name in ("weight", "positive", "gaps", "sample_id") if (value := getattr(given, name))}
+    rarer = "weight", "positive", "clipped", "gaps", "sample_id"
+    others = {name: value for name in rarer if (value := getattr(given, name))}
     return [
         "",
         "data:",

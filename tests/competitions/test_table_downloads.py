@@ -41,8 +41,8 @@ def load(tmp_path):
         assert train.rows.dtypes.astype(str).equals(test.rows.dtypes.astype(str))
 
         def written(values):
-            table.write(path := tmp_path / "submission.csv", download, test, test.align(np.array(values, float)))
-            assert table.check(path, download, train.task) == len(test)
+            rows = table.write(path := tmp_path / "submission.csv", download, test, test.align(np.array(values, float)))
+            assert table.check(path, download, train.task) == rows
             return path.read_text()
 
         notes = " ".join(table.notes(download, train, test))
@@ -244,6 +244,21 @@ def test_several_targets(load):
     assert load(files, "rmse").train.task.kind == "regression"
 
 
+def test_a_sample_may_ask_for_only_some_test_rows(load):
+    found = load(USUAL | {"test.csv": TEST + "8,1,red\n", "sample_submission.csv": "id,y\n8,0\n007,0\n"})
+    assert found.written([0.25, 0.5, 0.75]) == "id,y\n8,0.75\n007,0.25\n"
+    assert "The sample lacks 1 of the test rows" in found.notes
+    assert "lacks" not in load(USUAL).notes
+
+
+def test_a_few_negative_targets_count_as_zero_under_rmsle(load):
+    files = USUAL | {"train.csv": "id,size,colour,y\n" + "".join(f"{n},1,red,{n - 2}\n" for n in range(50))}
+    found = load(files, "rmsle")
+    assert found.train.y[:4, 0].tolist() == [0, 0, 0, 1]
+    assert "below 0 count as 0" in found.notes
+    assert load(files, "rmse").train.y.min() == -2
+
+
 def test_with_no_sample_the_submission_is_the_ids_and_the_targets(load):
     files = {"train.csv": TRAIN, "test.csv": TEST}
     assert load(files).written([0.25, 0.75]) == "id,y\n007,0.25\n1e5,0.75\n"
@@ -400,6 +415,8 @@ def test_folds_follow_how_the_test_rows_were_set_apart(load):
         ({"sample_submission.csv": "key,y\nq,0\nr,0\n"}, {}, "--id"),
         ({"sample_submission.csv": SAMPLE + "9,0\n"}, {}, "no answers for the ids '9'"),
         ({"sample_submission.csv": "id\n007\n1e5\n"}, {}, "sample_submission.csv has no column"),
+        ({"test.csv": TEST + "".join(f"{n},1,red\n" for n in range(30))}, {}, "only 2 of the 32.*data.sample_file"),
+        ({"train.csv": TRAIN.replace(",1\n", ",-1\n")}, {"metric": "rmsle"}, "y is negative in 50%.*--metric"),
         ({"test.csv": TEST + "007,1,red\n"}, {}, "repeat"),
         ({"train.csv": TRAIN.replace(",1\n", ",0\n")}, {}, "y takes 1 value"),
         ({"train.csv": TRAIN + "5,1,red,2\n"}, {}, "do not fit probabilities"),

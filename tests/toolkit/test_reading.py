@@ -50,6 +50,18 @@ def test_without_expected_columns_the_header_is_still_found(tmp_path):
     assert read_table(path).fillna(-1).to_numpy().tolist() == [["2024-01-02", "a;\nb", 1], ["2024-01-03", "c", -1]]
 
 
+@pytest.mark.parametrize("groups", ["Details,Values,", ",Values,Values", "Details,,Values"])
+def test_names_of_groups_above_the_header_are_passed_over(tmp_path, groups):
+    (path := tmp_path / "t.csv").write_text(f"{groups}\n{CLEAN}")
+    assert read_table(path).shape == (3, 3)
+    assert list(read_table(path)) == ["id", "size", "label"]
+
+
+def test_a_first_row_of_words_is_not_taken_for_a_second_header(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,,b\np,q,r\ns,t,u\n")
+    assert read_table(path).to_dict("list") == {"a": ["p", "s"], "b": ["r", "u"]}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -66,7 +67,17 @@ def _matches(line: Layout, wanted: set[str]) -> tuple[int, int]:
 def _first_full(lines: list[Layout]) -> Layout:
     width = Counter(len(line.names) for line in reversed(lines)).most_common(1)[0][0]
     full = [line for line in lines if len(line.names) == width]
-    return next((line for line in full if all(line.names[1:]) or sum(map(bool, line.names)) > 1), full[0])
+    first = next((line for line in full if all(line.names[1:]) or sum(map(bool, line.names)) > 1), full[0])
+    below = full[full.index(first) + 1 :]
+    return below[0] if below and _names_groups(first, below[0], below[1:]) else first
+
+
+def _names_groups(upper: Layout, lower: Layout, rows: list[Layout]) -> bool:
+    """Whether a header has two rows: a few names that span columns, and then each column's own, over the numbers."""
+    names = set(lower.names) - {""}
+    is_fuller = len(set(upper.names[1:]) - {""}) < len(set(lower.names[1:]) - {""})
+    has_numbers = [any(re.match(r"[-+]?\.?\d", cell) for cell in line.names) for line in (lower, *rows)]
+    return is_fuller and len(names) == sum(map(bool, lower.names)) and not has_numbers[0] and any(has_numbers)
 
 
 def spelt_as(names: Sequence[str], expected: Collection[str]) -> list[str]:
