@@ -18,11 +18,15 @@ def columns_kept(shape: Shape) -> int:
 def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
     """The user's list `own` comes first in each. A list that the config has already is left as it is."""
     plain: list[Any] = list(config.features.get("own", []))
+    past = ["history*", *shape.series]
     if shape.has_time and shape.outputs == 1:
         reach = {"horizon": config.folds.horizon or 1, "gap": config.folds.gap}
         plain.append({"use": "history", "time": shape.time, "by": shape.series, **reach})
+    if shape.is_blurred:
+        plain.append("toolkit.features.taming:Centre")
     if columns_kept(shape) < shape.columns:
-        plain.append({"use": "screen", "keep": columns_kept(shape)})
+        spared = {"spare": past} if shape.is_series else {}
+        plain.append({"use": "screen", "keep": columns_kept(shape), **spared})
     plain += [{"use": "dates", "trend": False} if shape.is_series else "dates", "split_strings"]
     worded = [*plain, "text_counts", "text_scores"] if shape.characters else plain
     sharp = {"smoothing": 1.5, "inner_folds": 10} if shape.is_mostly_codes else {}
@@ -32,7 +36,7 @@ def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
         "crossed": [*worded, {"use": "categories", "crosses": CROSSES["crossed"], **sharp}],
         "counted": [*worded, {"use": "categories", "crosses": CROSSES["counted"], "encoding": "counts"}],
         "native": [*worded, {"use": "categories", "encoding": "none"}],
-        "lagged": [*plain, {"use": "keep", "columns": ["history*", *shape.series]}, "categories"],
+        "lagged": [*plain, {"use": "keep", "columns": past}, "categories"],
         "searched": [*worded, "search", "categories"],
         "tamed": [*worded, "categories", "tame"],
         "searched_tamed": [*worded, "search", "categories", "tame"],

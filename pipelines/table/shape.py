@@ -13,6 +13,7 @@ from toolkit.features.history import series_columns
 from toolkit.features.keys import Hashes
 from toolkit.features.kinds import Kinds
 from toolkit.features.step import thinned
+from toolkit.features.taming import blurred_columns
 from toolkit.metrics.metric import Metric
 
 DATE_COLUMNS, MANY_LEVELS, LONG_TEXT, SKEWED = 10, 100, 50, 1.5
@@ -38,6 +39,8 @@ class Shape:
     is_skewed: bool
     """The target is never negative, and has a long tail."""
     is_whole: bool
+    is_blurred: bool
+    """Some column's numbers are too large, and too close together, for 32 bits."""
     time: str
     """The column, if the test rows come later."""
     series: list[str]
@@ -63,6 +66,7 @@ class Shape:
             metric=metric.name,
             is_skewed=train.task.kind == "regression" and _is_skewed(train.y),
             is_whole=not (train.y % 1).any(),
+            is_blurred=bool(blurred_columns(train)),
             time="" if train.time is None else str(train.time.name),
             series=series,
             is_panel=is_panel,

@@ -24,7 +24,11 @@ def test_finds_the_columns_that_name_a_series():
 
 
 @pytest.mark.parametrize(
-    ("frequency", "count", "seasons"), [("h", 400, [24, 168]), ("D", 400, [7, 364]), ("W", 60, [52]), ("MS", 30, [12])]
+    ("frequency", "count", "seasons"),
+    [
+        *[("h", 400, [24, 168]), ("D", 400, [7, 364]), ("W", 60, [52]), ("4W", 40, [13]), ("MS", 30, [12])],
+        *[("ME", 30, [12]), ("2MS", 30, [6]), ("QE", 30, [4]), ("6MS", 30, [2]), ("YS", 30, []), ("5YS", 9, [])],
+    ],
 )
 def test_the_clock_counts_steps_and_knows_their_seasons(frequency, count, seasons):
     times = pd.Series(pd.date_range("2020-01-01", periods=count, freq=frequency))

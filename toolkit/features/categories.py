@@ -96,9 +96,10 @@ class EncodeCategories(Composed):
         evidence, strings = Evidence(data, kinds), kinds.categories + kinds.texts
         codes = evidence.codes()
         repeating = [name for name in strings if FEW_LEVELS < kinds.levels[name] < 0.98 * kinds.rows]
-        crosses = evidence.crosses(codes, self.crosses)
-        self.details_ = {"numbers as categories": codes, "crosses": [" & ".join(cross) for cross in crosses]}
-        keys: Columns = [*([name] for name in repeating + codes), *crosses]
+        named = {" & ".join(cross): cross for cross in evidence.crosses(codes, self.crosses)}
+        crosses = {name: cross for name, cross in named.items() if name not in data.rows}
+        self.details_ = {"numbers as categories": codes, "crosses": list(crosses)}
+        keys: Columns = [*([name] for name in repeating + codes), *crosses.values()]
         targets = 1 if len(data.task.classes) == 2 else len(data.task.columns)
         unwieldy = Drop([name for name in strings if kinds.levels[name] > MOST_LEVELS or name in kinds.texts])
         means = TargetEncode(keys[: MOST_ADDED // targets], self.smoothing, False, self.inner_folds, self.seed)

@@ -8,7 +8,8 @@ from toolkit.features.dates import days_of
 from toolkit.models.matrices import is_number
 
 YEAR = 365.2425
-UNITS = np.array([1 / 86400, 1 / 1440, 1 / 96, 1 / 24, 1, 7, YEAR / 12, YEAR / 4, YEAR])
+MONTH = YEAR / 12
+UNITS = np.array([1 / 86400, 1 / 1440, 1 / 96, 1 / 24, 1, 7, MONTH, YEAR / 4, YEAR])
 LEAST_ECHO, MOST_PERIOD = 0.3, 400
 
 
@@ -22,8 +23,8 @@ class Clock:
         usual = float(np.median(np.diff(distinct))) if len(distinct) > 1 else 1.0
         self.start, least = distinct[0], (distinct[-1] - distinct[0]) / most
         self.unit = max(usual, least)
-        if self.is_date and usual >= 28:  # months differ in length
-            self.unit = UNITS[np.abs(np.log(UNITS / usual)).argmin()]
+        if self.is_date and abs(usual / MONTH / max(months := round(usual / MONTH), 1) - 1) < 0.04:
+            self.unit = months * MONTH  # months differ in length
         elif self.is_date and least > usual:
             self.unit = UNITS[min(np.searchsorted(UNITS, least), len(UNITS) - 1)]
         self.steps = round((distinct[-1] - self.start) / self.unit) + 1

@@ -36,7 +36,8 @@ class Kinds:
         dates, numbers = date_columns(rows), number_columns(rows)
         strings = list(rows.columns.difference([*dates, *numbers], sort=False))
         levels = {name: rows[name].nunique() for name in strings}
-        texts = [name for name in wordy_columns(rows[strings]) if levels[name] >= min(LEAST_TEXTS, len(rows) / 2)]
+        varied = [name for name in wordy_columns(rows[strings]) if levels[name] >= min(LEAST_TEXTS, len(rows) / 2)]
+        texts = [name for name in varied if _has_words(rows[name])]
         counts = zip(numbers, *_distinct_and_known(rows[numbers]), strict=True)
         discrete = {name: int(distinct) for name, distinct, known in counts if 1 < distinct <= known / LEAST_REPEATS}
         categories = [name for name in strings if name not in texts]
@@ -45,6 +46,11 @@ class Kinds:
 
 def date_columns(rows: pd.DataFrame) -> list[str]:
     return [name for name, dtype in rows.dtypes.items() if dtype.kind == "M"]
+
+
+def _has_words(cells: pd.Series) -> bool:
+    """Marks and emoji alone make no n-grams."""
+    return any(letter.isalnum() for cell in cells.dropna().head(LEAST_TEXTS) for letter in str(cell))
 
 
 def _distinct_and_known(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

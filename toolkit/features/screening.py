@@ -1,13 +1,13 @@
 """A quick cut of very many columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import PositiveInt
 
 from toolkit.data import Data
 from toolkit.features.selection import Selection
-from toolkit.features.step import numbers_of, thinned
+from toolkit.features.step import matching, numbers_of, thinned
 from toolkit.models.matrices import number_columns
 
 MOST_CELLS, COLUMNS_AT_ONCE = 100_000_000, 250
@@ -18,9 +18,12 @@ class Screen(Selection):
     """Of the number columns, keeps those whose value, or whose distance from its mean, best follows the target."""
 
     keep: PositiveInt = 300
+    spare: list[str] = field(default_factory=list)
+    """Columns that stay whatever they tell, since a later step or the model needs them."""
 
     def unwanted(self, data: Data) -> list[str]:
-        if len(names := number_columns(data.rows)) <= self.keep:
+        spared = set(matching(data.rows, self.spare))
+        if len(names := [name for name in number_columns(data.rows) if name not in spared]) <= self.keep:
             return []
         data = thinned(data, MOST_CELLS // len(names))
         y, strengths = _unit(data.perfect.astype(np.float32)), []

@@ -46,7 +46,9 @@ class SplitStrings(Step):
                 part = parts[position].str.strip()
                 part = pd.to_numeric(part, errors="coerce").astype(np.float64) if is_number else part
                 made[f"{name} part {position + 1}"] = part.array.take(codes)
-        return pd.concat([rows, pd.DataFrame(made, rows.index)], axis=1) if made else rows
+        if not made:
+            return rows
+        return pd.concat([rows.drop(columns=list(made), errors="ignore"), pd.DataFrame(made, rows.index)], axis=1)
 
 
 def _pattern(values: pd.Series, is_text: bool) -> str:

@@ -8,9 +8,33 @@ import pandas as pd
 
 from toolkit.data import Data
 from toolkit.features.step import Step, matching_numbers, numbers_of, thinned, with_columns
+from toolkit.models.matrices import require_columns
 
 KNOTS, ROWS_LOOKED_AT, MOST_CELLS = 33, 50_000, 10_000_000
 BOUND = 3.0
+EXACT_UP_TO, ROWS_COMPARED = 2**24, 2000
+"""Models take 32-bit numbers, which round larger whole ones."""
+
+
+def blurred_columns(data: Data) -> list[str]:
+    """Those of large numbers so close together, as ids and clock times can be, that 32 bits would merge most."""
+    numbers = thinned(data, ROWS_COMPARED).rows.select_dtypes("number")
+    large = numbers.loc[:, (numbers.max() > EXACT_UP_TO) | (numbers.min() < -EXACT_UP_TO)]
+    with np.errstate(over="ignore"):
+        return [name for name, cells in large.items() if 2 * cells.astype(np.float32).nunique() <= cells.nunique()]
+
+
+@dataclass
+class Centre(Step):
+    """Counts large numbers from their median, where that keeps them apart in 32 bits."""
+
+    def fit(self, data: Data) -> Self:
+        self.medians_ = data.rows[blurred_columns(data)].median()
+        return self
+
+    def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
+        require_columns(rows, names := list(self.medians_.index))
+        return pd.concat([rows.drop(columns=names), rows[names] - self.medians_], axis=1)
 
 
 @dataclass
