@@ -7,7 +7,12 @@ from pipelines.table.shape import Shape
 
 LISTS = ("plain", "encoded", "crossed", "counted", "native", "lagged", "searched", "tamed", "searched_tamed")
 MOST_COLUMNS = 400
-CROSSES = {"crossed": 60, "counted": 36}
+
+
+def most_crosses(shape: Shape, features: str) -> int:
+    """Each cross adds a mean target for every output."""
+    most = {"crossed": 60, "counted": 36}.get(features, 0) if shape.is_mostly_codes else 30 * (features == "crossed")
+    return min(most // (min(shape.outputs, 3) if features == "crossed" else 1), shape.crossable**2)
 
 
 def columns_kept(shape: Shape) -> int:
@@ -23,7 +28,7 @@ def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
         reach = {"horizon": config.folds.horizon or 1, "gap": config.folds.gap}
         plain.append({"use": "history", "time": shape.time, "by": shape.series, **reach})
     if shape.is_blurred:
-        plain.append("toolkit.features.taming:Centre")
+        plain.append("centre")
     if columns_kept(shape) < shape.columns:
         spared = {"spare": past} if shape.is_series else {}
         plain.append({"use": "screen", "keep": columns_kept(shape), **spared})
@@ -33,8 +38,8 @@ def feature_lists(config: Config, shape: Shape) -> dict[str, list[Choice]]:
     lists = {
         "plain": plain,
         "encoded": [*worded, "categories"],
-        "crossed": [*worded, {"use": "categories", "crosses": CROSSES["crossed"], **sharp}],
-        "counted": [*worded, {"use": "categories", "crosses": CROSSES["counted"], "encoding": "counts"}],
+        "crossed": [*worded, {"use": "categories", "crosses": most_crosses(shape, "crossed"), **sharp}],
+        "counted": [*worded, {"use": "categories", "crosses": most_crosses(shape, "counted"), "encoding": "counts"}],
         "native": [*worded, {"use": "categories", "encoding": "none"}],
         "lagged": [*plain, {"use": "keep", "columns": past}, "categories"],
         "searched": [*worded, "search", "categories"],

@@ -11,12 +11,12 @@ from toolkit.features.categories import MOST_LEVELS, Evidence
 from toolkit.features.clock import Clock
 from toolkit.features.history import series_columns
 from toolkit.features.keys import Hashes
-from toolkit.features.kinds import Kinds
+from toolkit.features.kinds import MOST_DISTINCT, Kinds
 from toolkit.features.step import thinned
 from toolkit.features.taming import blurred_columns
 from toolkit.metrics.metric import Metric
 
-DATE_COLUMNS, MANY_LEVELS, LONG_TEXT, SKEWED = 10, 100, 50, 1.5
+DATE_COLUMNS, DATE_CATEGORIES, MANY_LEVELS, LONG_TEXT, SKEWED = 10, 4, 100, 50, 1.5
 LATEST_ROWS, LATEST_TIMES = 60_000, 8
 
 
@@ -30,6 +30,8 @@ class Shape:
     """How many more one-hot categories would make."""
     codes: int
     """Categories of many levels, such as the ids of other things."""
+    crossable: int
+    """How many columns are categories or have few values, and so may be crossed."""
     characters: float
     """Of free text, in a row."""
     outputs: int
@@ -53,13 +55,15 @@ class Shape:
         kinds, rows = Kinds.of(train.rows), thinned(train, 2000).rows
         few = [kinds.levels[name] for name in kinds.categories if kinds.levels[name] <= MOST_LEVELS]
         coded = kinds.categories + [name for name in Evidence(train, kinds).codes() if not (rows[name] % 1).any()]
+        stepped = [name for name in kinds.discrete if kinds.levels[name] <= MOST_LEVELS]
         series, is_panel = ([], False) if train.time is None else _series(train.rows, train.time)
         return cls(
             rows=len(train),
             test_rows=len(test),
             columns=rows.shape[1] + DATE_COLUMNS * len(kinds.dates) + len(kinds.categories),
             levels=sum(few),
-            codes=sum(MANY_LEVELS < kinds.levels[name] < kinds.rows / 2 for name in coded),
+            codes=sum(MANY_LEVELS < kinds.levels[name] < MOST_DISTINCT * kinds.rows for name in coded),
+            crossable=len(coded) + len(stepped) + DATE_CATEGORIES * len(kinds.dates),
             characters=float(sum(rows[name].astype("str").str.len().sum() / len(rows) for name in kinds.texts)),
             outputs=1 if len(train.task.classes) == 2 else len(train.task.columns),
             kind=train.task.kind,

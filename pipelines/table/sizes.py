@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pipelines.config import ModelChoice
 from pipelines.table import costs
-from pipelines.table.features import CROSSES, columns_kept
+from pipelines.table.features import columns_kept, most_crosses
 from pipelines.table.shape import Shape
 from toolkit.features import history
 
@@ -59,4 +59,4 @@ class Sizer:
         return Size(ModelChoice.model_validate({**settings, "features": features}), seconds)
 
     def _crosses(self, features: str) -> int:
-        return CROSSES.get(features, 0) // (1 if self.shape.is_mostly_codes else 3)
+        return most_crosses(self.shape, features)

@@ -6,10 +6,11 @@ import pytest
 
 import toolkit as tk
 from pipelines.assembly import Assembly
-from pipelines.config import Config
+from pipelines.config import Config, ModelChoice
 from pipelines.table import features
 from pipelines.table.planning import planned
 from pipelines.table.shape import Shape
+from toolkit.features.kinds import Kinds
 from toolkit.features.step import fit_steps, transform_rows
 from toolkit.fits import predict
 
@@ -29,9 +30,9 @@ def plan(rows, y, **per_row):
 
 
 def explained(config, train, test, model="lightgbm"):
-    """By a model that the plan has, or by another behind the list that this one needs."""
-    choice = config.models.get(model) or Config(competition="table", models={"m": model}).models["m"]
-    choice = choice if model in config.models else choice.model_copy(update={"features": "plain"})
+    """By the plan's first model, or by another behind the plain features."""
+    other = ModelChoice.model_validate(model).model_copy(update={"features": "plain"})
+    choice = config.models[model] if model == "lightgbm" else other
     fitted = Assembly(config).model(choice).fit(train)
     return tk.score("r2", test.y, predict(fitted, test).to_numpy())
 
@@ -72,3 +73,20 @@ def test_screening_a_wide_table_of_series_spares_their_past(rng, monkeypatch):
     config, train, test = plan(rows, 10 * (shop % 3) + rng.normal(size=ROWS), time=rows["day"])
     assert explained(config, train, test) > 0.9
     assert "shop" in fit_steps([Assembly(config)._step(step) for step in config.features["lagged"]], train)[1].rows
+
+
+def test_whole_numbers_may_repeat_less_than_fractions_and_still_be_codes():
+    twice = np.arange(ROWS) // 2
+    assert Kinds.of(pd.DataFrame({"village": twice, "height": twice + 0.5, "row": range(ROWS)})).discrete == ["village"]
+
+
+def test_text_with_no_spaces_between_its_words_is_read(rng):
+    y = rng.integers(2, size=ROWS)
+    reviews = ["".join(rng.choice(list("电影演员的了是我"), 30)) + ("非常好看" if liked else "太差劲了") for liked in y]
+    assert explained(*plan({"review": reviews}, y)) > 0.9
+
+
+def test_a_short_series_learns_from_its_other_columns(rng):
+    rows = pd.DataFrame({"year": range(1980, 2020), "rain": rng.normal(size=40)})
+    config, train, test = plan(rows, 100 + 5 * rows["rain"], time=rows["year"])
+    assert explained(config, train, test, {"use": "forecast", "model": "wide_linear"}) > 0.5

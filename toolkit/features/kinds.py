@@ -11,6 +11,8 @@ from toolkit.models.matrices import number_columns
 
 ROWS_LOOKED_AT, MOST_CELLS = 20_000, 2_000_000
 LEAST_TEXTS, LEAST_REPEATS = 100, 3
+MOST_DISTINCT = 0.6
+"""The share of whole numbers that may differ. Ids of many levels repeat little among the rows looked at."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Kinds:
         levels = {name: rows[name].nunique() for name in strings}
         varied = [name for name in wordy_columns(rows[strings]) if levels[name] >= min(LEAST_TEXTS, len(rows) / 2)]
         texts = [name for name in varied if _has_words(rows[name])]
-        counts = zip(numbers, *_distinct_and_known(rows[numbers]), strict=True)
-        discrete = {name: int(distinct) for name, distinct, known in counts if 1 < distinct <= known / LEAST_REPEATS}
+        counts = zip(numbers, *_distinct_and_most(rows[numbers]), strict=True)
+        discrete = {name: int(distinct) for name, distinct, most in counts if 1 < distinct <= most}
         categories = [name for name in strings if name not in texts]
         return cls(dates, texts, categories, numbers, list(discrete), levels | discrete, len(rows))
 
@@ -53,6 +55,9 @@ def _has_words(cells: pd.Series) -> bool:
     return any(letter.isalnum() for cell in cells.dropna().head(LEAST_TEXTS) for letter in str(cell))
 
 
-def _distinct_and_known(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _distinct_and_most(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """How many values each column has, and how many it may have if it is discrete."""
     ordered = np.sort(numbers.to_numpy(np.float64, na_value=np.nan).T, axis=1)
-    return 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1), (~np.isnan(ordered)).sum(axis=1)
+    known, has_fractions = (~np.isnan(ordered)).sum(axis=1), (ordered > np.floor(ordered)).any(axis=1)
+    most = np.where(has_fractions, known / LEAST_REPEATS, MOST_DISTINCT * known)
+    return 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1), most

@@ -13,7 +13,8 @@ from toolkit.features.history import EXPECTED, LEVEL, SEASONAL, SIZE
 from toolkit.features.step import thinned, with_columns
 from toolkit.models.wrappers import Wrapper
 
-LEAST_ROWS = 50
+LEAST_ROWS = 10, 50
+"""For a model of its own, in a short series and in any other."""
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Forecast(Wrapper):
         self.models_ = {}
         for seasonal in (0, 1):
             part = thinned(data.take(data.rows[SEASONAL].to_numpy() == seasonal), self.most_rows)
-            if len(part) >= LEAST_ROWS:
+            if len(part) >= np.clip(len(data) // 4, *LEAST_ROWS):
                 self.model_ = self.models_[seasonal] = self.fresh()
                 self.model_.fit(self._relative(part))
         self.floor_ = 0.0 if data.y.min() >= 0 else -np.inf
