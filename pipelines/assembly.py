@@ -13,7 +13,8 @@ from pipelines.base import Pipeline
 from pipelines.config import Choice, Config, ModelChoice
 from pipelines.presets import presets
 from toolkit.calibration.choosing import check_calibration
-from toolkit.decisions import DECISIONS, Decision
+from toolkit.data import Data
+from toolkit.decisions import DECISIONS, Decision, for_metric
 from toolkit.errors import InputError, unknown
 from toolkit.features.catalogue import STEPS
 from toolkit.features.scaling import Transform
@@ -28,6 +29,7 @@ from toolkit.models.estimators import Estimator
 from toolkit.models.targets import Rescaled
 from toolkit.models.wrappers import Featured, Seeds
 from toolkit.settings import at, changed, create, find, locate
+from toolkit.stacking import check_stackable
 from toolkit.tuning.nested import Tuned
 from toolkit.tuning.settings import default_space
 
@@ -40,7 +42,7 @@ class Assembly:
         """Build everything once, so that a slip in the config shows before any work is done."""
         _ = self.competition, self.pipeline, self.metric, self.blend_metric, self.decision, self.models, self.stacker
         check_calibration(self.config.calibration)
-        self.decision.before_fitting(self.metric)
+        for_metric(self.decision, self.metric)
         plans_more = type(self.pipeline).plan is not Pipeline.plan
         if not (self.models or plans_more):
             raise InputError("models is missing. Add it, as in `models: {first: lightgbm}`.")
@@ -50,6 +52,18 @@ class Assembly:
         for claim in self.config.claims:
             with at("claims"):
                 self.named_metric(Choice(use=claim.metric) if claim.metric else None)
+
+    def check_suits(self, train: Data) -> None:
+        """Refuse now what the stages after training would."""
+        check_calibration(self.config.calibration, train.task)
+        with at("decision"):
+            if isinstance(self.decision, Decision):
+                self.decision.check_suits(train, self.metric)
+        with at("blend"):
+            if self.blend_metric:
+                self.blend_metric.check(train.task)
+            if self.config.blend.stack:
+                check_stackable(train.task)
 
     @cached_property
     def competition(self) -> Competition:

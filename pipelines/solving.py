@@ -12,7 +12,7 @@ from pipelines.assembly import Assembly
 from toolkit.calibration.calibrator import Calibrated, Calibrator
 from toolkit.calibration.choosing import CalibratedIfBetter, with_calibration
 from toolkit.data import Data, Prediction
-from toolkit.decisions import Decision, after, cross_fit
+from toolkit.decisions import Decision, after, cross_fit, for_metric
 from toolkit.engine import Engine
 from toolkit.ensembling import Blend, Weights, blend, weighted
 from toolkit.errors import InputError
@@ -50,6 +50,11 @@ class Solution:
     @property
     def calibrator(self) -> Calibrator | None:
         return self.decision.calibrator if isinstance(self.decision, Calibrated) else None
+
+    @property
+    def rule(self) -> Decision:
+        """The config's own decision, fitted, and without the calibrator."""
+        return self.decision.decision if isinstance(self.decision, Calibrated) else self.decision
 
     @cached_property
     def validated(self) -> Data:
@@ -110,7 +115,7 @@ def _decide(
     assembly: Assembly, train: Data, test: Data, folds: Folds, mixed: Blend | None, tests: Mapping[str, Prediction]
 ) -> Solution:
     metric, weights = assembly.metric, mixed.weights if mixed else dict.fromkeys(tests, 1 / len(tests))
-    decision, cross_fitted = copy.deepcopy(assembly.decision).before_fitting(metric), None
+    decision, cross_fitted = for_metric(copy.deepcopy(assembly.decision), metric), None
     if mixed:
         decision = with_calibration(assembly.config.calibration, decision, train.task, metric)
         cross_fitted = cross_fit(decision, train, folds, mixed.by_fold, metric)

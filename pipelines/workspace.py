@@ -23,6 +23,7 @@ from toolkit.folds import Folds, make_folds
 from toolkit.reading.by_id import read_folds
 from toolkit.reading.download import Download
 from toolkit.settings import at
+from toolkit.validation import open_workers
 from toolkit.workers import Workers, cores
 
 DEMO_NOTE = "DEMO: this run is on generated data. Its scores say nothing about the real competition."
@@ -51,11 +52,7 @@ class Workspace:
         folds = self.config.folds
         jobs = (len(self.config.models) or cores()) if folds.holdout else folds.count * folds.repeats
         count = min(cores(), jobs) if self.config.workers is None else self.config.workers
-        if not self.config.cluster:
-            return Workers(count)
-        from toolkit.cluster import Cluster
-
-        return Cluster(self.config.cluster, count)
+        return open_workers(count, self.config.cluster)
 
     def read(self) -> tuple[Self, Data, Data]:
         """The training and test rows, and this workspace with all that follows from them written into its config."""
@@ -64,6 +61,7 @@ class Workspace:
         test = competition.test(space.download, train.task)
         competition.check_download(space.download, test)
         space = space.with_config(**space.assembly.pipeline.plan(space, train, test))
+        space.assembly.check_suits(train)
         return space, replace(train, gap=space.config.folds.gap), test
 
     def labelled(self) -> Data:
@@ -118,12 +116,25 @@ def open_workspace(
     folder = Path(out or Path("runs", name if data else f"{name}-demo")).expanduser()
     (folder / "cache").mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(folder / "cache" / "lock", blocking=False).acquire()
+        lock = _lock(folder).acquire()
     except filelock.Timeout:
         raise InputError(f"Another run is using {folder}. Wait for it, or choose another OUT.") from None
     with lock, naming_extras():
         download = Download.open(data or _demo(assembly, folder), folder)
         yield Workspace(assembly, download, folder, demo=demo or data is None)
+
+
+def _lock(out: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(out / "cache" / "lock", blocking=False)
+
+
+def is_busy(out: Path) -> bool:
+    """Whether a run has this OUT and its cache."""
+    try:
+        with _lock(out):
+            return False
+    except filelock.Timeout:
+        return True
 
 
 def _demo(assembly: Assembly, out: Path) -> Path:

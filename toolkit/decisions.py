@@ -9,18 +9,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeFloat
 
 from toolkit.data import Data, Prediction, Task
 from toolkit.errors import InputError
 from toolkit.folds import Folds
-from toolkit.metrics import confusion
 from toolkit.metrics.metric import Metric
 from toolkit.subsets import at_most
-from toolkit.sweeps import best_cuts, best_on_grid, best_shared_threshold, best_threshold
+from toolkit.sweeps import best_cuts, best_on_grid
 
 GRID_POINTS = 40
-COUNT_ERRORS = ("hamming", "subset_accuracy", "zero_one", "accuracy")
 
 
 @dataclass
@@ -29,6 +26,9 @@ class Decision:
 
     trusts_chances: ClassVar[bool] = False
     """Whether it takes chances at their word, so that `calibration: auto` is worth trying before it."""
+
+    def check_suits(self, data: Data, metric: Metric) -> None:
+        """Refuse training data that this cannot decide for. A run asks before it trains any model."""
 
     def before_fitting(self, metric: Metric) -> "Decision":
         """This decision, knowing the metric but no labels."""
@@ -45,11 +45,20 @@ class Decision:
         return prediction
 
 
+def for_metric(decision: Decision, metric: Metric) -> Decision:
+    """A user's own decision need not subclass ours, and then has only `fit` and `decide`."""
+    return decision.before_fitting(metric) if isinstance(decision, Decision) else decision
+
+
+def rows_to_fit(decision: Decision, task: Task) -> float:
+    return decision.most_rows(task) if isinstance(decision, Decision) else math.inf
+
+
 def after(decision: Decision, metric: Metric) -> Metric:
     """The metric of a prediction once it is decided."""
     if type(decision) is Decision:
         return metric  # which blending can then recognise, and score on running sums
-    score = partial(_decided_score, decision.before_fitting(metric), metric)
+    score = partial(_decided_score, for_metric(decision, metric), metric)
     return Metric(metric.name, score, metric.greater_is_better, metric.kinds)
 
 
@@ -72,8 +81,8 @@ def cross_fit(
     for number, fold in enumerate(folds.repeats[0]):
         train, valid = folds.splits[fold]
         prediction = oof if isinstance(oof, pd.DataFrame) else oof[number]
-        fitted, (held, own) = copy.deepcopy(decision).before_fitting(metric), part(valid, prediction)
-        if len(known := at_most(decision.most_rows(data.task), train[line[train] >= 0])):
+        fitted, (held, own) = for_metric(copy.deepcopy(decision), metric), part(valid, prediction)
+        if len(known := at_most(rows_to_fit(decision, data.task), train[line[train] >= 0])):
             fitted.fit(*part(known, prediction), metric)
         answers.append(fitted.decide(held.unlabelled(), own))
     return data.align(pd.concat(answers))
@@ -83,9 +92,13 @@ def cross_fit(
 class CutPoints(Decision):
     """Cuts one score into ordered grades: a regression's value, or the expected position among the classes."""
 
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
-        if data.task.kind == "multilabel" or (data.task.kind == "regression" and (data.y % 1).any()):
+    def check_suits(self, data: Data, metric: Metric) -> None:
+        is_one_number = data.task.kind == "regression" and len(data.task.targets) == 1
+        if not (data.task.classes or (is_one_number and not (data.y % 1).any())):
             raise InputError("Cut points need one target, of classes or of whole numbers.")
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        self.check_suits(data, metric)
         y = data.y.ravel()
         self.grades_ = np.arange(len(data.task.classes)) if data.task.classes else np.arange(y.min(), y.max() + 1)
         self.cuts_ = self.grades_[1:] - 0.5
@@ -122,19 +135,21 @@ class CutPoints(Decision):
 class Threshold(CutPoints):
     """The probability above which a binary task's answer is the positive class."""
 
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+    def check_suits(self, data: Data, metric: Metric) -> None:
         if len(data.task.classes) != 2:
             raise InputError("A threshold needs two classes. Use class_weights, label_thresholds or cut_points.")
-        return super().fit(data, prediction, metric)
 
 
 @dataclass
 class ClassWeights(Decision):
     """Scales each class's probability before the largest is taken, for metrics such as macro F1."""
 
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+    def check_suits(self, data: Data, metric: Metric) -> None:
         if not data.task.classes:
             raise InputError("Class weights need a classification task.")
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        self.check_suits(data, metric)
         self.log_weights_ = np.zeros(len(data.task.classes))
 
         def gain(position: int, log_weight: float) -> float:
@@ -160,41 +175,12 @@ class AboveThresholds(Decision):
         return data.align((data.align(prediction).to_numpy() > getattr(self, "thresholds_", 0.5)).astype(np.int8))
 
 
-@dataclass
-class LabelThresholds(AboveThresholds):
-    """A threshold for each label's F1 (or its errors, for Hamming loss), drawn towards one that all labels share."""
-
-    shrink: NonNegativeFloat = 20.0
-    """How many positives the shared threshold counts for. With `.inf`, every label uses it."""
-
-    space: ClassVar = {"shrink": {"low": 0.3, "high": 1000.0, "log": True}}
-
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
-        if data.task.kind != "multilabel":
-            raise InputError("Label thresholds need a multilabel task. For two classes, use threshold.")
-        goal = confusion.accuracy if metric.name in COUNT_ERRORS else confusion.f1
-        y, scores = np.ascontiguousarray(data.y.T > 0), np.ascontiguousarray(data.align(prediction).to_numpy().T)
-        positives = y.sum(axis=1)
-        if metric.name in ("f1_weighted", "f1_macro"):
-            worth = positives if metric.name == "f1_weighted" else np.ones(len(y))
-            self.shared_ = best_shared_threshold(y, scores, worth, data.w)
-        else:
-            pooled_weights = None if data.w is None else np.tile(data.w, len(y))
-            self.shared_ = best_threshold(y.ravel(), scores.ravel(), goal, pooled_weights)
-        if np.isinf(self.shrink):
-            self.thresholds_ = np.full(len(y), self.shared_)
-            return self
-        own = np.array([best_threshold(*label, goal, data.w) for label in zip(y, scores, strict=True)])
-        self.thresholds_ = self.shared_ + confusion.ratio(positives, positives + self.shrink) * (own - self.shared_)
-        return self
-
-
 DECISIONS = {
     "none": "toolkit.decisions:Decision",
     "threshold": "toolkit.decisions:Threshold",
     "class_weights": "toolkit.decisions:ClassWeights",
     "cut_points": "toolkit.decisions:CutPoints",
-    "label_thresholds": "toolkit.decisions:LabelThresholds",
+    "label_thresholds": "toolkit.label_thresholds:LabelThresholds",
     "round": "toolkit.steady:Round",
     "even_cuts": "toolkit.steady:EvenCuts",
     "steady_threshold": "toolkit.steady:SteadyThreshold",

@@ -17,6 +17,8 @@ from toolkit.metrics.gains import Gains
 from toolkit.metrics.metric import Metric
 from toolkit.metrics.scores import sweep
 
+LIMIT_NEEDS = "A spending limit needs two classes. Leave `limit` out."
+
 
 def gains_of(metric: Metric) -> Gains | None:
     """The cost-benefit matrix, if this is the profit metric."""
@@ -69,6 +71,10 @@ class MostProfit(Decision):
         """The most of the rows that the limit pays for."""
         return min(self.limit / self.cost / self.rows, 1.0) if self.limit is not None and self.rows else 1.0
 
+    def check_suits(self, data: Data, metric: Metric) -> None:
+        if self.limit is not None and len(data.task.classes) != 2:
+            raise InputError(LIMIT_NEEDS)
+
     def before_fitting(self, metric: Metric) -> Self:
         ready = copy.copy(self)
         ready.gains_ = _required_gains(metric)
@@ -93,7 +99,7 @@ class MostProfit(Decision):
     def _within_limit(self, answers: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """Other rows may pass the threshold more often than those that set it."""
         if chances.shape[1] != 2:
-            raise InputError("A spending limit needs two classes. Leave `limit` out.")
+            raise InputError(LIMIT_NEEDS)
         chosen = np.flatnonzero(answers)
         answers[chosen[np.argsort(-chances[chosen, 1], kind="stable")[int(self.share * len(answers) + 1e-9) :]]] = 0
         return answers

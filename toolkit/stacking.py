@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from toolkit.data import Data, Prediction
+from toolkit.data import Data, Prediction, Task
 from toolkit.engine import Engine
 from toolkit.errors import InputError
 from toolkit.folds import Folds
@@ -23,14 +23,18 @@ class Stacked(Run):
     """The runs whose predictions are its columns."""
 
 
+def check_stackable(task: Task) -> None:
+    if task.kind == "custom":
+        raise InputError("Stacking needs one line of predictions for each row. Blend these models instead.")
+
+
 def stack(model: Model, runs: Mapping[str, Run], test: Data | None = None, like: Engine | None = None) -> Stacked:
     """The stacker's run, on the same folds. With forward folds, the first has nothing to learn from and is left out.
 
     `like` lends its cache, workers and deadline.
     """
     first = next(iter(runs.values()))
-    if first.data.task.kind == "custom":
-        raise InputError("Stacking needs one line of predictions for each row. Blend these models instead.")
+    check_stackable(first.data.task)
     if any(run.folds.fingerprint != first.folds.fingerprint for run in runs.values()):
         raise InputError("Runs on different folds cannot be stacked. Run them again on the same folds.")
     data = on_predictions(first.data.take(first.folds.validated), {name: run.oof for name, run in runs.items()})

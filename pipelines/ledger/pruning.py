@@ -7,7 +7,7 @@ from pathlib import Path
 from pipelines.ledger.entries import Entry, entries_in, latest
 from pipelines.ledger.naming import Name, entries_under, picks
 from pipelines.ledger.ranking import boards, rankings
-from pipelines.ledger.revisiting import is_busy
+from pipelines.workspace import is_busy
 from toolkit.errors import InputError
 
 

@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-import filelock
-
 from pipelines.assembly import Assembly
 from pipelines.config import Config
 from pipelines.ledger.entries import Entry
 from pipelines.ledger.naming import Pick
 from pipelines.publishing import labels_key
 from pipelines.solving import STACK, Solution, solve_predictions
-from pipelines.workspace import Workspace
+from pipelines.workspace import Workspace, is_busy
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.extras import naming_extras
@@ -106,12 +104,3 @@ def revisit(entry: Entry, data: str | Path | None = None, settings: Mapping[str,
         if not visit.is_data_of(entry):
             raise InputError(f"{source} has other ids or labels than {entry.name} had. Give its own data with --data.")
         yield visit
-
-
-def is_busy(out: Path) -> bool:
-    """Whether a run has this OUT and its cache."""
-    try:
-        with filelock.FileLock(out / "cache" / "lock", blocking=False):
-            return False
-    except filelock.Timeout:
-        return True

@@ -7,7 +7,8 @@ from typing import ClassVar
 from pipelines.base import Pipeline
 from pipelines.music.baselines import OwnScores
 from pipelines.solving import Solution
-from toolkit.decisions import LabelThresholds, cross_fit
+from toolkit.decisions import cross_fit
+from toolkit.label_thresholds import LabelThresholds
 from toolkit.reporting.parts import Plot
 
 

@@ -55,7 +55,7 @@ class OdorPipeline(Pipeline):
         return {"molecule": _molecules(data).fillna(data.ids.to_series())} if self.grouped_cv else {}
 
     def notes(self, solution: Solution) -> list[str]:
-        notes = [FOLDS_NOTE, *[DECODING_NOTE] * isinstance(solution.decision, ExpectedJaccard)]
+        notes = [FOLDS_NOTE, *[DECODING_NOTE] * isinstance(solution.rule, ExpectedJaccard)]
         for name, data in (("train.csv", solution.train), ("test.csv", solution.test)):
             if len(broken := data.ids[_molecules(data).isna()]):
                 notes.append(f"SMILES in {name} that do not parse, and get the prior: {listing(broken)}.")

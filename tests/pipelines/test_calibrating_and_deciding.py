@@ -66,6 +66,53 @@ def test_slips_are_refused_before_any_work(run_page, tmp_path, settings, message
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("competition", "settings", "message"),
+    [
+        ("pawpularity", {"calibration": "platt"}, "not a regression task"),
+        ("pawpularity", {"decision": "class_weights"}, "decision: Class weights need"),
+        ("pawpularity", {"blend.metric": "auc"}, "blend: The metric 'auc' is for"),
+        ("earthquake", {"decision": "threshold"}, "needs two classes"),
+        ("earthquake", {"decision": "label_thresholds"}, "need a multilabel task"),
+        ("moa", {"decision": "cut_points"}, "need one target"),
+        ("fibrosis", {"blend.stack": "ridge"}, "Stacking needs one line"),
+    ],
+)
+def test_a_stage_that_does_not_suit_the_task_is_refused_before_training(tmp_path, competition, settings, message):
+    with pytest.raises(InputError, match=message):
+        pipelines.run(competition, out=tmp_path, preset="tiny", settings={"workers": 0, **settings}, quiet=True)
+    assert not (tmp_path / "cache" / "fits").exists()
+
+
+def test_a_spending_limit_on_three_classes_is_refused_before_training(tmp_path):
+    metric, decision = (
+        {"use": "profit", "gains": {"actual 1": {"predicted 1": 1}}},
+        {"use": "profit", "limit": 5, "rows": 10},
+    )
+    with pytest.raises(InputError, match="spending limit needs two classes"):
+        pipelines.run("earthquake", out=tmp_path, preset="tiny", settings={"metric": metric, "decision": decision})
+    assert not (tmp_path / "cache" / "fits").exists()
+
+
+OWN_DECISION = """
+class Rates:
+    def fit(self, data, prediction, metric):
+        self.rates = data.perfect.mean(axis=0)
+
+    def decide(self, data, prediction):
+        return prediction * 0 + getattr(self, "rates", 0.5)
+"""
+
+
+@pytest.mark.parametrize("calibration", ["auto", "platt"])
+def test_an_own_decision_needs_only_fit_and_decide(run_page, tmp_path, calibration):
+    (tmp_path / "own.py").write_text(OWN_DECISION)
+    run_page("calibration.md", decision=f"{tmp_path / 'own.py'}:Rates", calibration=calibration)
+    with reopened(tmp_path / "out") as (_, solution, _):
+        assert type(solution.rule).__name__ == "Rates"
+        assert np.allclose(solution.prediction, solution.train.perfect.mean(axis=0))
+
+
 def test_a_run_learns_from_its_test_rows_and_ranks_them(run_page, tmp_path):
     summary = run_page("unlabelled.md")
     assert [line.status for line in summary.models.values()] == ["finished"] * 2

@@ -9,7 +9,7 @@ import numpy as np
 from toolkit.calibration.logits import shares
 from toolkit.calibration.reliability import chances_in
 from toolkit.data import Data, Prediction, Task
-from toolkit.decisions import Decision
+from toolkit.decisions import Decision, for_metric, rows_to_fit
 from toolkit.metrics.metric import Metric
 from toolkit.subsets import at_most
 
@@ -78,14 +78,14 @@ class Calibrated(Decision):
         return getattr(self.decision, name)
 
     def before_fitting(self, metric: Metric) -> Self:
-        return replace(self, decision=self.decision.before_fitting(metric))
+        return replace(self, decision=for_metric(self.decision, metric))
 
     def most_rows(self, task: Task) -> float:
-        return max(self.calibrator.most_rows(task), self.decision.most_rows(task))
+        return max(self.calibrator.most_rows(task), rows_to_fit(self.decision, task))
 
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         self.calibrator.fit(data, prediction)
-        if self.decision.most_rows(data.task):
+        if rows_to_fit(self.decision, data.task):
             self.decision.fit(data, self.calibrator.decide(data, prediction), metric)
         return self
 

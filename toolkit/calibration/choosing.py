@@ -11,7 +11,7 @@ from toolkit.calibration.calibrator import Calibrated, Calibrator
 from toolkit.calibration.reliability import has_chances
 from toolkit.calibration.scaling import MatrixScaling, Platt, SharedPlatt, Temperature, VectorScaling
 from toolkit.data import Data, Prediction, Task
-from toolkit.decisions import Decision, cross_fit
+from toolkit.decisions import Decision, cross_fit, for_metric, rows_to_fit
 from toolkit.errors import InputError, unknown
 from toolkit.folds import make_folds
 from toolkit.metrics.metric import Metric
@@ -31,20 +31,21 @@ MOST_ROWS, MOST_CELLS, LEAST_ROWS, FEW_COLUMNS = 20_000, 200_000, 50, 20
 BLOCKS, STANDARD_ERRORS = 10, 2.0
 
 
-def check_calibration(method: str) -> None:
+def check_calibration(method: str, task: Task | None = None) -> None:
     if method not in (known := ["auto", "none", *CALIBRATORS]):
         raise unknown("calibration", method, known)
+    if method in CALIBRATORS and task and not has_chances(task):
+        raise InputError(f"calibration: {method} is for classes or labels, not a {task.kind} task. Remove it.")
 
 
 def with_calibration(method: str, decision: Decision, task: Task, metric: Metric) -> Decision:
     """The decision behind this calibration: `auto`, `none` or a calibrator's short name."""
-    check_calibration(method)
+    check_calibration(method, task)
     if method in CALIBRATORS:
-        if not has_chances(task):
-            raise InputError(f"calibration: {method} is for classes or labels, not a {task.kind} task. Remove it.")
         return Calibrated(CALIBRATORS[method](), decision)
     # A decision that fits its own thresholds has already done what a calibrator could.
-    may_help = has_chances(task) and not metric.by_rank and (type(decision) is Decision or decision.trusts_chances)
+    is_trusting = type(decision) is Decision or getattr(decision, "trusts_chances", False)
+    may_help = has_chances(task) and not metric.by_rank and is_trusting
     return CalibratedIfBetter(decision) if method == "auto" and may_help else decision
 
 
@@ -56,11 +57,11 @@ class CalibratedIfBetter(Decision):
 
     def before_fitting(self, metric: Metric) -> Self:
         ready = copy.copy(self)
-        ready.decision = self.decision.before_fitting(metric)
+        ready.decision = for_metric(self.decision, metric)
         return ready
 
     def most_rows(self, task: Task) -> float:
-        return max(_sample_rows(task), self.decision.most_rows(task))
+        return max(_sample_rows(task), rows_to_fit(self.decision, task))
 
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         rows, prediction = at_most(_sample_rows(data.task), np.arange(len(data))), data.align(prediction)
@@ -69,7 +70,7 @@ class CalibratedIfBetter(Decision):
         gains = _sure_gains(self.decision, options, *sample, metric)
         self.gain_ = float(gains.max(initial=0))
         self.chosen_: Decision = copy.deepcopy(options[gains.argmax()] if self.gain_ else self.decision)
-        self.chosen_.fit(*((data, prediction) if self.decision.most_rows(data.task) else sample), metric)
+        self.chosen_.fit(*((data, prediction) if rows_to_fit(self.decision, data.task) else sample), metric)
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:
