@@ -69,18 +69,23 @@ class Engine:
         ]
         self.looks_ahead = True
         """Whether a model is given up as soon as it cannot finish, or only at the deadline itself."""
+        self.optional: set[str] = set()
+        """Models that the user did not ask for. Bad input to one of these is only its own failure."""
         self._running: dict[Future[Fit], Job] = {}
 
-    def run(self, models: Iterable[tuple[str, Model]], promising: Callable[[Run], bool] | None = None) -> Iterator[Run]:
+    def run(
+        self, models: Iterable[tuple[str, Model]], promising: Callable[[Run], bool] | None = None, eager: bool = False
+    ) -> Iterator[Run]:
         """Yield each model's run as it ends, finished or not. Models are drawn as workers fall free.
 
-        A model that cannot finish by the deadline is given up. So is one that `promising` turns down after a fold.
+        A model that cannot finish by the deadline is given up. So is one that `promising` turns down after a fold,
+        and until that can be told a model gets few workers, unless `eager`.
         """
         waiting = (self._open(name, model) for name, model in models)
         active: list[Run] = []
         while True:
             if self.workers.count or not any(map(_has_ended, active)):  # workers stay busy while the caller scores
-                self._fill(active, waiting, cautious=promising is not None)
+                self._fill(active, waiting, cautious=promising is not None and not eager)
             if not active:
                 return
             if ended := list(filter(_has_ended, active)):
@@ -150,9 +155,9 @@ class Engine:
         run, fold, _ = self._running.pop(future)
         try:
             run.fits[fold] = replace(future.result(), folder=run.folders[fold])
-        except (InputError, WriteError):
-            raise
         except Exception as error:
+            if isinstance(error, WriteError) or (isinstance(error, InputError) and run.name not in self.optional):
+                raise
             if not run.stopped:
                 run.stopped, run.error = f"failed: {type(error).__name__}: {error}".splitlines()[0][:400], error
         return run

@@ -46,7 +46,10 @@ class Boosters(Sizer):
         settings = {"leaves": self.leaves, "column_share": 0.5, "row_share": 0.8, **self._loss(always=True)}
         if self.shape.is_series:
             return self._ladder("encoded", 1.0, leaf_rows=self._series_leaf, bins=63, **settings)
-        return self._ladder("searched", 1.3, leaf_rows=10 + self.rows // 10_000, **settings)
+        settings["leaf_rows"] = 10 + self.rows // 10_000
+        richer = self._ladder("searched", 1.3, **settings)[:4]
+        # Short of time, the search is worth less than the rounds that it would cost.
+        return richer + [one for one in self._ladder("encoded", 1.3, **settings) if one.seconds < richer[-1].seconds]
 
     def lagged(self) -> list[Size]:
         """From the series' own past alone. With few dates to learn from, other columns mostly name the date."""
@@ -114,4 +117,5 @@ class Boosters(Sizer):
         seen = self.columns(features) * settings["column_share"]
         seconds = costs.trees(self.shape, rows, seen, settings["rounds"], settings["leaves"])
         seconds *= 2 if settings.get("loss") in ("absolute", "quantile") else 1
+        seconds += costs.binning(rows, self.columns(features))
         return self.sized(features, rows, seconds, use="lightgbm", one_hot=ONE_HOT, **settings)

@@ -22,6 +22,10 @@ def trees(shape: Shape, rows: float, columns: float, rounds: int, leaves: int) -
     return rounds * shape.outputs * (fit + 9e-9 * depth * (shape.test_rows + shape.rows / 5))
 
 
+def binning(rows: float, columns: int) -> float:
+    return columns * (2e-8 * rows + 8e-8 * min(rows, 200_000))
+
+
 def search(shape: Shape, rows: float, columns: int) -> float:
     return 0.15 + shape.outputs * (0.15 + min(rows, 12_000) * (5e-5 + 1e-6 * columns))
 

@@ -20,9 +20,10 @@ class Pace:
     def __init__(self, engine: Engine, scout_seconds: float) -> None:
         self.engine, self.is_timed = engine, math.isfinite(engine.deadline.at)
         self.started: dict[str, tuple[str, Size]] = {}
-        self.unfinished: dict[str, int] = {}
+        self.unfinished: dict[str, float] = {}
         """How many fits each running model lacks."""
-        self.slowness: dict[str, list[float]] = {}
+        self.slowness: dict[str, float] = {}
+        """Each model's measured time over its predicted one."""
         self.untimed_left = max(UNTIMED_SECONDS, UNTIMED_SCOUTS * self._on_the_clock(scout_seconds))
 
     @property
@@ -30,14 +31,14 @@ class Pace:
         """Once the running models have ended."""
         if not self.is_timed:
             return self.untimed_left
-        owed = sum((fits - 0.5) * self._fold_seconds(*self.started[name]) for name, fits in self.unfinished.items())
+        owed = sum(fits * self._own_fold_seconds(name) for name, fits in self.unfinished.items())
         return self.engine.deadline.left - owed / self._workers
 
     def family_of(self, name: str) -> str:
         return self.started[name][0] if name in self.started else ""
 
     def seconds(self, family: str, size: Size) -> float:
-        imports = 0 if family in self.slowness and self.is_timed else IMPORT_SECONDS.get(family, 0)
+        imports = 0 if self._records(family) else IMPORT_SECONDS.get(family, 0)
         return imports + self._on_the_clock(self._fold_seconds(family, size))
 
     def choose(self, family: str, share: float, sizes: list[Size], models: list[Model]) -> Size | None:
@@ -55,22 +56,21 @@ class Pace:
 
     def start(self, name: str, family: str, size: Size) -> None:
         self.untimed_left -= self.seconds(family, size)
-        self.unfinished = dict.fromkeys(self.unfinished, 1) if len(self.engine.folds) <= 2 else self.unfinished
         self.started[name], self.unfinished[name] = (family, size), len(self.engine.splits)
 
     def progressed(self, run: Run) -> None:
-        if run.name in self.unfinished:
-            self.unfinished[run.name] = len(run.missing)
+        if run.name in self.started and run.fits:
+            self.slowness[run.name] = self._measured(run) / self.started[run.name][1].seconds
+            self.unfinished[run.name] = len(run.missing) - 0.5 * min(len(run.missing), self._workers - 1)
 
     def can_finish(self, run: Run) -> bool:
-        """Each worker's first fit may have had libraries to import, and so proves nothing."""
-        quickest = min(fit.seconds for fit in run.fits.values()) if len(run.fits) > self._workers else 0
-        return quickest * (len(run.missing) / self._workers - 1) <= self.engine.deadline.left
+        """Its other running folds are taken to be nearly done."""
+        waves = math.ceil(max(len(run.missing) - self._workers + 1, 0) / self._workers)
+        return waves * self._own_fold_seconds(run.name) <= self.engine.deadline.left
 
     def ended(self, run: Run) -> None:
-        if self.unfinished.pop(run.name, None) and run.fits:
-            family, size = self.started[run.name]
-            self.slowness.setdefault(family, []).append(self._measured(run) / size.seconds)
+        self.progressed(run)
+        self.unfinished.pop(run.name, None)
 
     def to_repeat(self, runs: Collection[Run]) -> float:
         """The time for one more repeat of these."""
@@ -83,13 +83,24 @@ class Pace:
     def _on_the_clock(self, fold_seconds: float) -> float:
         return fold_seconds * max(len(self.engine.splits) / self._workers, 1)
 
+    def _records(self, family: str) -> list[float]:
+        return [ratio for name, ratio in self.slowness.items() if self.is_timed and self.family_of(name) == family]
+
     def _fold_seconds(self, family: str, size: Size) -> float:
-        """By its own family's record, or else by all the others'."""
-        records = self.slowness.get(family) or [one for ones in self.slowness.values() for one in ones]
-        return size.seconds * float(np.exp(np.mean(np.log([*records, 1.0])))) if self.is_timed else size.seconds
+        """By its own family's record, or else by all the others'. Being slow is believed sooner than being quick."""
+        logs = np.log(self._records(family) or list(self.slowness.values()) or [1.0])
+        return (
+            size.seconds * math.exp(max(logs.mean(), logs.sum() / (len(logs) + 1))) if self.is_timed else size.seconds
+        )
+
+    def _own_fold_seconds(self, name: str) -> float:
+        family, size = self.started[name]
+        return size.seconds * self.slowness[name] if name in self.slowness else self._fold_seconds(family, size)
 
     def _measured(self, run: Run) -> float:
-        """A fit's own seconds leave out predicting the test rows, and saving."""
+        """A fit's own seconds leave out predicting the test rows and saving. A worker's first has its imports."""
         seconds, test = [fit.seconds for fit in run.fits.values()], self.engine.test
-        typical = max(seconds) if len(seconds) <= 2 else float(np.median(seconds))
+        typical = max(seconds) if len(self.engine.splits) <= 2 else float(np.quantile(seconds, 0.4))
+        if len(seconds) <= self._workers:
+            typical = max(typical - IMPORT_SECONDS.get(self.family_of(run.name), 0), typical / 4)
         return OVERHEAD + typical * (1 + TEST_SHARE * (0 if test is None else len(test)) / len(run.data))

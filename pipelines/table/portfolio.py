@@ -1,7 +1,7 @@
 """Choosing each next model by what the earlier ones gave, and by the time that is left."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from pipelines.agenda import Agenda
@@ -25,6 +25,8 @@ class Portfolio(Agenda):
     """The config's own models, then the catalogue's. A budget's spare time goes to seeds, Optuna and repeats."""
 
     shape: Shape
+    weak: set[str] = field(default_factory=set)
+    """The families of the models that were dropped for their scores."""
 
     blend_share: ClassVar[float] = 0.08
 
@@ -65,9 +67,9 @@ class Portfolio(Agenda):
         return []  # the last model is meant to meet the deadline
 
     def _wave(self, *sources: Iterable[tuple[str, Model]]) -> Iterator[Run]:
-        prunes = self.pace.is_timed and len(self.engine.folds) > 2
+        """One model after another: of two that shared the workers, neither might finish."""
         models = (pair for source in sources for pair in source)
-        for run in self.engine.run(models, self._promising if prunes else None):
+        for run in self.engine.run(models, self._promising if self.pace.is_timed else None, eager=True):
             self.runs[run.name] = run
             self.pace.ended(run)
             if run.name == SCOUT:
@@ -81,8 +83,15 @@ class Portfolio(Agenda):
         self.pace.progressed(run)
         if run.name == SCOUT and len(run.fits) >= len(run.missing):
             self._learn_from(run)
-        is_own = run.name not in self.pace.started
-        return is_own or (self.pace.can_finish(run) and self.standing.adds(run, self.finished.values()))
+        if run.name not in self.pace.started:  # the config's own
+            return True
+        if not self.pace.can_finish(run):
+            again = [one for one in self.catalogue.candidates() if one.name == run.name]
+            self.waiting[:0] = [one._replace(name=f"{one.name}_smaller", share=1.5 * one.share) for one in again]
+            return False
+        if not (adds := self.standing.adds(run, self.finished.values())):
+            self.weak.add(self.pace.family_of(run.name))
+        return adds
 
     def _learn_from(self, scout: Run) -> None:
         self.catalogue.learn_from(scout)
@@ -92,8 +101,8 @@ class Portfolio(Agenda):
         """Until the next must wait for the scout. A family that was dropped gets no second model."""
         while self.waiting and not (self.is_scouting and self.waiting[0].needs_scout):
             candidate = self.waiting.pop(0)
-            kin = [run for name, run in self.runs.items() if self.pace.family_of(name) == candidate.family]
-            if (not kin or any(run.finished for run in kin)) and (size := self._size_of(candidate)):
+            is_hopeless = candidate.family in self.weak - set(map(self.pace.family_of, self.finished))
+            if not is_hopeless and (size := self._size_of(candidate)):
                 yield self._started(candidate.name, candidate.family, size)
 
     def _size_of(self, candidate: Candidate) -> Size | None:
@@ -132,6 +141,7 @@ class Portfolio(Agenda):
 
     def _started(self, name: str, family: str, size: Size) -> tuple[str, Model]:
         self.space = self.space.with_config(models=self.space.config.models | {name: size.choice})
+        self.engine.optional.add(name)
         self.pace.start(name, family, size)
         return name, self._model(size.choice)
 

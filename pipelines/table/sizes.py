@@ -10,9 +10,10 @@ from pipelines.table import costs
 from pipelines.table.features import columns_kept, most_crosses
 from pipelines.table.shape import Shape
 from toolkit.features import history
+from toolkit.features.categories import MOST_ADDED
 
 MOST_CELLS, FEWEST_ROWS = 120_000_000, 20_000
-HISTORY_COLUMNS = 16
+HISTORY_COLUMNS, FOUND_COLUMNS = 16, 12
 
 
 class Size(NamedTuple):
@@ -35,7 +36,10 @@ class Sizer:
 
     def columns(self, features: str) -> int:
         """About how many a model gets behind this list of steps."""
-        return columns_kept(self.shape) + self._crosses(features) * 3 // 2 + HISTORY_COLUMNS * self.shape.has_time
+        shape, found = self.shape, FOUND_COLUMNS * features.startswith("searched")
+        keys = shape.codes + most_crosses(shape, features) + found // 2 if features not in ("plain", "native") else 0
+        means = 0 if features == "counted" else min(keys * shape.outputs, MOST_ADDED)
+        return columns_kept(shape) + found + keys + means + HISTORY_COLUMNS * shape.has_time
 
     def samples(self, width: int, most: float = math.inf) -> Iterator[int]:
         """As many rows of this width as memory allows, and then fewer and fewer."""
@@ -54,9 +58,6 @@ class Sizer:
         if shape.metric == "rmsle" or (shape.is_skewed and shape.quantile and not shape.is_series):
             settings["target_scale"] = "log1p"
         featured = self.rows if shape.is_series else rows
-        seconds += costs.features(shape, featured, columns_kept(shape), self._crosses(features))
+        seconds += costs.features(shape, featured, columns_kept(shape), most_crosses(shape, features))
         seconds += costs.search(shape, featured, columns_kept(shape)) if features.startswith("searched") else 0
         return Size(ModelChoice.model_validate({**settings, "features": features}), seconds)
-
-    def _crosses(self, features: str) -> int:
-        return most_crosses(self.shape, features)

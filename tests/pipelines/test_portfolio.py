@@ -154,6 +154,36 @@ def test_a_budget_is_spent_and_held_and_the_score_never_worsens(light, ticking, 
     assert (again.cv, Path(again.files[0]).read_bytes()) == (summary.cv, submitted)
 
 
+def test_a_model_that_proves_too_slow_makes_way_for_a_smaller_one(light, ticking, tmp_path, monkeypatch):
+    def slow_when_long(self, run):
+        return 50.0 if run.name == "searched" else 0.2
+
+    monkeypatch.setattr(pacing.Pace, "_measured", slow_when_long)
+    monkeypatch.setattr(pacing.Pace, "_fold_seconds", lambda self, family, size: size.seconds)
+    monkeypatch.setattr("pipelines.table.portfolio.MOST_MODELS", 0)
+    monkeypatch.setattr(Catalogue, "_order", lambda self: "searched")
+    train, test = frames(160)
+    settings = QUICK | {"folds.repeats": 3}
+    _, summary = pipelines.fit_table(
+        train, test.drop(columns="y"), "y", "mae", budget=30, out=tmp_path, settings=settings, quiet=True
+    )
+    assert [line.status for line in summary.models.values()] == ["finished", "finished", "pruned"]
+    assert list(summary.models) == ["lightgbm", "searched_smaller", "searched"]
+
+
+def test_a_catalogue_model_that_refuses_the_table_is_left_out(light, tmp_path, monkeypatch):
+    def refuse(self, data):
+        raise tk.InputError("not for me")
+
+    monkeypatch.setattr(tk.WideLinear, "fit", refuse)
+    monkeypatch.setattr(Catalogue, "_order", lambda self: "wide")
+    train, test = frames(160)
+    _, summary = pipelines.fit_table(
+        train, test.drop(columns="y"), "y", "mae", out=tmp_path, settings=QUICK, quiet=True
+    )
+    assert [line.status for line in summary.models.values()] == ["finished", "failed: InputError: not for me"]
+
+
 def test_ctrl_c_leaves_the_best_submission_so_far_and_no_worker(tmp_path):
     (tmp_path / "slow.py").write_text(
         "import pathlib, time\n"

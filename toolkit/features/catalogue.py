@@ -15,6 +15,7 @@ STEPS = {
     "search": "toolkit.features.search:SearchFeatures",
     "arithmetic": "toolkit.features.search:Arithmetic",
     "history": "toolkit.features.history:History",
+    "centre": "toolkit.features.taming:Centre",
     "tame": "toolkit.features.taming:Tame",
     "quantile": "toolkit.features.scaling:QuantileScale",
     "pca": "toolkit.features.scaling:PrincipalComponents",

@@ -16,13 +16,16 @@ from toolkit.features.step import matching
 from toolkit.models.matrices import require_columns
 
 BETWEEN_WORDS = r"[^\pL\pN\pM]+"
+UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]"
+"""Scripts with no spaces between words. Two of their letters count for a word."""
 LEAST_SPACES, ROWS_LOOKED_AT = 2.5, 2000
 
 
 def wordy_columns(rows: pd.DataFrame) -> list[str]:
     """Those that average more than three words."""
     cells = rows.iloc[:: len(rows) // ROWS_LOOKED_AT + 1].select_dtypes(["str", "object", "category"])
-    return [name for name in cells if cells[name].dropna().astype("str").str.count(r"\s+").mean() >= LEAST_SPACES]
+    breaks = {name: cells[name].dropna().astype("str").str.count(rf"\s+|{UNSPACED}{{2}}") for name in cells}
+    return [name for name, counts in breaks.items() if counts.mean() >= LEAST_SPACES]
 
 
 def text_columns(rows: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
