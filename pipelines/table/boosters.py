@@ -109,9 +109,9 @@ class Boosters(Sizer):
     def _rungs(self, features: str) -> Iterator[tuple[float, int]]:
         """Faster learning first, and then fewer rows."""
         samples = list(self.samples(self.columns(features)))
-        yield from ((rate, samples[0]) for rate in RATES)
+        yield from ((rate, samples[0]) for rate in (*RATES, HASTY_RATE))
         yield from ((RATES[-1], rows) for rows in samples[1:])
-        yield HASTY_RATE, samples[-1]
+        yield from ((HASTY_RATE, rows) for rows in samples[1:][-1:])
 
     def _lightgbm(self, features: str, rows: int, **settings: Any) -> Size:
         seen = self.columns(features) * settings["column_share"]

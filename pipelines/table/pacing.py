@@ -14,6 +14,8 @@ from toolkit.runs import Run
 UNTIMED_SECONDS, UNTIMED_SCOUTS, UNTIMED_WORKERS = 150.0, 40, 2
 """With no budget, sizes go by predicted costs alone, as if there were this long, or this many scouts' worth."""
 SAFETY, TEST_SHARE = 0.85, 0.15
+ALL_ROWS_SHARE = 0.65
+"""What a model may take of the time left, rather than learn from only some of the rows."""
 
 
 class Pace:
@@ -51,7 +53,12 @@ class Pace:
             done = np.mean([folder.exists() for folder in self.engine.folders(model)])
             if done and (1 - done) * self.seconds(family, size) <= max(share * left, 0):
                 return size
-        fitting = (size for size in sizes if self.seconds(family, size) <= share * left)
+        whole = [size for size in sizes if size.rows == sizes[0].rows][-1]
+        fitting = (
+            size
+            for size in sizes
+            if self.seconds(family, size) <= left * (max(share, ALL_ROWS_SHARE) if size is whole else share)
+        )
         return next(fitting, sizes[-1] if self.seconds(family, sizes[-1]) <= SAFETY * left else None)
 
     def start(self, name: str, family: str, size: Size) -> None:

@@ -20,6 +20,7 @@ class Size(NamedTuple):
     choice: ModelChoice
     seconds: float
     """For one fold."""
+    rows: int
 
 
 @dataclass
@@ -60,4 +61,4 @@ class Sizer:
         featured = self.rows if shape.is_series else rows
         seconds += costs.features(shape, featured, columns_kept(shape), most_crosses(shape, features))
         seconds += costs.search(shape, featured, columns_kept(shape)) if features.startswith("searched") else 0
-        return Size(ModelChoice.model_validate({**settings, "features": features}), seconds)
+        return Size(ModelChoice.model_validate({**settings, "features": features}), seconds, rows)

@@ -45,7 +45,7 @@ def _seeds(weights: Mapping[str, float], pace: Pace, seed: int) -> Iterator[Draw
         counts[name] += 1
         family, size = pace.started[name]
         choice = _changed(size.choice, {"seed": seed + 100 * counts[name]})
-        yield f"{name}_seed_{counts[name]}", family, Size(choice, size.seconds)
+        yield f"{name}_seed_{counts[name]}", family, size._replace(choice=choice)
 
 
 def _trials(
@@ -74,7 +74,11 @@ def _trials(
         asked[name := f"trial_{number}"] = settings
         is_guided = len(study.trials) >= proposals.RANDOM_TRIALS
         choice = base.choice.tuned_to(settings) if is_guided else _changed(base.choice, settings)
-        yield name, "trees", Size(choice, base.seconds * (settings["leaves"] / _inner(base.choice)["leaves"]) ** 0.4)
+        yield (
+            name,
+            "trees",
+            Size(choice, base.seconds * (settings["leaves"] / _inner(base.choice)["leaves"]) ** 0.4, base.rows),
+        )
 
 
 def _inner(choice: ModelChoice) -> dict[str, Any]:
