@@ -81,10 +81,8 @@ def with_known_waypoints(walls: dict[int, np.ndarray], tracks: Sequence[Track]) 
         own = [track.points for track in tracks if track.floor == floor]
         marked = np.zeros(density.shape, bool)
         marked[cells_at(density, np.concatenate(own))] = True
-        densities[floor], rings[floor] = (
-            np.where(marked, 1, density),
-            np.digitize(distance_transform_edt(~marked), RINGS),
-        )
+        densities[floor] = np.where(marked, 1, density)
+        rings[floor] = np.digitize(distance_transform_edt(~marked), RINGS)
         areas += np.bincount(rings[floor].ravel(), densities[floor].ravel(), len(areas))
         gaps = np.abs(_cell_of(np.concatenate(own)) - _cell_of(nearest_of_others(own)))
         counts += np.bincount(np.digitize(gaps, RINGS), minlength=len(counts))

@@ -28,19 +28,22 @@ class PerFloor(Wrapper, Locator):
 
     def learn(self, survey: Survey) -> None:
         self._learn_floors(survey.strengths.toarray(), survey.places.floors)
-        self.columns_, self.models_ = {}, {}
+        self.columns_, self.middles_, self.models_ = {}, {}, {}
         for floor in np.unique(survey.places.floors):
             paths = np.unique(survey.paths[there := survey.places.floors == floor])
             self.columns_[floor] = np.unique(survey.strengths[there].indices)
             rows = np.vstack([self._rows(floor, survey.walks[path], survey.scans[path]) for path in paths])
-            truth = pd.DataFrame({X: survey.places.points[there].real, Y: survey.places.points[there].imag})
+            self.middles_[floor] = survey.places.points[there].mean()  # a net starts near zero
+            spots = survey.places.points[there] - self.middles_[floor]
+            truth = pd.DataFrame({X: spots.real, Y: spots.imag})
             self.models_[floor] = self.fresh()
             self.models_[floor].fit(Data.of(rows, truth, "regression", groups=survey.paths[there]))
 
     def locate(self, walk: Walk, scans: Scans) -> Track:
         floor = commonest(self.floor_of_[self.finder_.predict(scans.strengths.toarray())])
         rows = pd.DataFrame(self._rows(floor, walk, scans)).rename(columns=str)
-        return Track(floor, scans.times, points(self.models_[floor].predict(Data(rows, POSITION))))
+        spots = points(self.models_[floor].predict(Data(rows, POSITION)))
+        return Track(floor, scans.times, spots + self.middles_[floor])
 
     def _learn_floors(self, strengths: np.ndarray, floors: np.ndarray) -> None:
         from sklearn.cluster import KMeans
