@@ -1,77 +1,78 @@
-"""Box fusion and COCO mAP beside ensemble-boxes and pycocotools, on generated boxes: python benchmarks/boxes.py
+"""Box fusion and COCO mAP beside ensemble-boxes and pycocotools."""
 
-ensemble-boxes is not among the dev packages: pip install ensemble-boxes. The peers' inputs are made before the clock
-starts. ensemble-boxes scores a cluster differently where one model gives it two boxes, so corners alone are compared.
-"""
-
-import contextlib
-import io
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from ensemble_boxes import weighted_boxes_fusion
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
+from benchmarks.racing import Bench, Race, close
 from toolkit.boxes.frames import LABEL, SCORE, box_frame, corners_of, from_sizes, to_sizes
 from toolkit.boxes.fusion import fuse
 from toolkit.boxes.precision import coco_precisions
 
-PICTURES, MODELS, TRUE_BOXES, FOUND_BOXES, LABELS = 1000, 5, 8, 40, 14
+PICTURES, MODELS, TRUE_BOXES, FOUND_BOXES, LABELS, OVERLAP = 1000, 5, 8, 40, 14, 0.55
 
 
-def timed(job: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    with contextlib.redirect_stdout(io.StringIO()):
-        return job(), time.process_time() - start
+def _boxes(pictures: int, models: int) -> list[pd.DataFrame]:
+    """The truth, and then each model's detections."""
+    rng, count = np.random.default_rng(0), pictures * TRUE_BOXES
+    sizes = np.hstack([rng.uniform(0, 0.7, (count, 2)), rng.uniform(0.15, 0.3, (count, 2))])
+    truth = box_frame(np.arange(count) // TRUE_BOXES, from_sizes(sizes), rng.integers(LABELS, size=count).astype(str))
+    return [truth, *(_detections(truth, pictures * FOUND_BOXES, rng) for _ in range(models))]
 
 
-def detections(truth: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    seen = truth.iloc[rng.integers(len(truth), size=PICTURES * FOUND_BOXES)]
-    corners = np.sort((corners_of(seen) + rng.normal(0, 0.02, (len(seen), 4))).reshape(-1, 2, 2), axis=1).clip(0, 1)
-    return box_frame(seen.index, corners, seen[LABEL], rng.random(len(seen))).sort_index(kind="stable")
+def _detections(truth: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
+    seen = truth.iloc[rng.integers(len(truth), size=count)]
+    corners = np.sort((corners_of(seen) + rng.normal(0, 0.02, (count, 4))).reshape(-1, 2, 2), axis=1).clip(0, 1)
+    return box_frame(seen.index, corners, seen[LABEL], rng.random(count)).sort_index(kind="stable")
 
 
-def race_fusion(models: list[pd.DataFrame]) -> None:
-    pictures = ([found[found.index == picture] for found in models] for picture in range(PICTURES))
-    parts = (corners_of, lambda own: own[SCORE].to_numpy(), lambda own: own[LABEL].to_numpy(int))
-    inputs = [[[part(own) for own in picture] for part in parts] for picture in pictures]
-    weighted_boxes_fusion(*inputs[0])
-    theirs, peer = timed(lambda: np.vstack([weighted_boxes_fusion(*own, iou_thr=0.55)[0] for own in inputs]))
-    fused, ours = timed(lambda: fuse(models, overlap=0.55))
-    gap = np.abs(corners_of(fused).mean(axis=0) - theirs.mean(axis=0)).max()
-    print(
-        f"fusion: {ours:.2f} s against {peer:.2f} s; {len(fused)} and {len(theirs)} boxes, mean corners {gap:.0e} apart"
+def fusion(bench: Bench) -> Race:
+    """ensemble-boxes scores a cluster otherwise where one model gives it two boxes, so corners alone are compared."""
+    _, *models = _boxes(pictures := bench.count(PICTURES), MODELS)
+    arrays = [(corners_of(found), found[SCORE].to_numpy(), found[LABEL].to_numpy(int)) for found in models]
+    cuts = [np.searchsorted(found.index, np.arange(1, pictures)) for found in models]
+    by_picture = [list(zip(*map(np.split, part, cuts), strict=True)) for part in zip(*arrays, strict=True)]
+
+    def peer() -> np.ndarray:
+        from ensemble_boxes import weighted_boxes_fusion
+
+        return np.vstack([weighted_boxes_fusion(*own, iou_thr=OVERLAP)[0] for own in zip(*by_picture, strict=True)])
+
+    return Race(
+        f"{sum(map(len, models)):,} boxes of {MODELS} models in {pictures:,} pictures",
+        lambda: corners_of(fuse(models, overlap=OVERLAP)),
+        {"ensemble-boxes": peer},
+        lambda ours, theirs: close(np.sort(ours, axis=0), np.sort(theirs, axis=0), 1e-4),
     )
 
 
-def as_coco(boxes: pd.DataFrame) -> COCO:
+def _as_coco(boxes: pd.DataFrame, pictures: int) -> dict[str, Any]:
     lines = zip(boxes.index, boxes[LABEL], to_sizes(corners_of(boxes)).tolist(), boxes[SCORE], strict=True)
-    names, common, coco = ("image_id", "category_id", "bbox", "score"), {"area": 1, "iscrowd": 0}, COCO()
-    coco.dataset = {
-        "images": [{"id": picture} for picture in range(PICTURES)],
+    names, common = ("image_id", "category_id", "bbox", "score"), {"area": 1, "iscrowd": 0}
+    return {
+        "images": [{"id": picture} for picture in range(pictures)],
         "categories": [{"id": str(label)} for label in range(LABELS)],
         "annotations": [dict(zip(names, line, strict=True), id=n, **common) for n, line in enumerate(lines, 1)],
     }
-    timed(coco.createIndex)
-    return coco
 
 
-def race_map(truth: pd.DataFrame, found: pd.DataFrame) -> None:
-    judge = COCOeval(as_coco(truth.assign(score=1.0)), as_coco(found), "bbox")
-    judge.params.areaRng, judge.params.maxDets = judge.params.areaRng[:1], [100]  # only the figure that we compute
-    _, peer = timed(lambda: (judge.evaluate(), judge.accumulate()))
-    score, ours = timed(lambda: coco_precisions(truth, found).mean())
-    print(f"COCO mAP: {ours:.2f} s against {peer:.2f} s; {score:.6f} and {judge.eval['precision'].mean():.6f}")
+def coco_map(bench: Bench) -> Race:
+    truth, found = _boxes(pictures := bench.count(PICTURES), 1)
+    datasets = [_as_coco(boxes, pictures) for boxes in (truth.assign(score=1.0), found)]
 
+    def peer() -> float:
+        from pycocotools.coco import COCO
+        from pycocotools.cocoeval import COCOeval
 
-if __name__ == "__main__":
-    rng, count = np.random.default_rng(0), PICTURES * TRUE_BOXES
-    sizes = np.hstack([rng.uniform(0, 0.7, (count, 2)), rng.uniform(0.15, 0.3, (count, 2))])
-    truth = box_frame(np.arange(count) // TRUE_BOXES, from_sizes(sizes), rng.integers(LABELS, size=count).astype(str))
-    models = [detections(truth, rng) for _ in range(MODELS)]
-    race_fusion(models)
-    race_map(truth, models[0])
+        for coco, dataset in zip(sides := (COCO(), COCO()), datasets, strict=True):
+            coco.dataset = dataset
+            coco.createIndex()
+        judge = COCOeval(*sides, "bbox")
+        judge.params.areaRng, judge.params.maxDets = judge.params.areaRng[:1], [100]  # only the figure that we compute
+        judge.evaluate()
+        judge.accumulate()
+        return judge.eval["precision"][judge.eval["precision"] >= 0].mean()
+
+    inputs = f"{len(found):,} boxes in {pictures:,} pictures"
+    return Race(inputs, lambda: coco_precisions(truth, found).mean(), {"pycocotools": peer})

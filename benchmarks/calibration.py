@@ -1,17 +1,15 @@
-"""What `calibration: auto` costs, how often it errs, and what it and the unlabelled rows bring on a real table.
+"""How often `calibration: auto` errs, and what it and the unlabelled rows bring on a real table.
 
-python benchmarks/calibration.py cost
 python benchmarks/calibration.py alarms
 python benchmarks/calibration.py table train.csv TARGET [COLUMN TO DROP...]
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 import toolkit as tk
 from toolkit.calibration.calibrator import Calibrated
@@ -22,36 +20,16 @@ from toolkit.models.pseudo import PseudoLabels
 LOSS, REPEATS, MOST_ROWS = tk.get_metric("logloss"), 5, 3000
 
 
-def generated(rows: int, columns: int, slope: float = 1.0, seed: int = 0) -> tuple[tk.Data, pd.DataFrame]:
-    """Chances whose logits are `slope` times the true ones: of classes or, with many columns, of rare labels."""
+def true_chances(seed: int) -> tuple[tk.Data, pd.DataFrame]:
     rng = np.random.default_rng(seed)
-    logits = rng.normal(size=(rows, columns))
-    if columns > 20:
-        y, chances = (rng.random(logits.shape) < expit(logits - 6)).astype(np.int8), expit(slope * (logits - 6))
-    else:
-        y, chances = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1), softmax(slope * logits, axis=1)
-    data = tk.Data.of(np.zeros((rows, 10), np.float32), y)
-    return data, data.align(chances.astype(np.float32))
-
-
-def cost() -> None:
-    sizes = [(1000, 2, "logloss"), (260_000, 3, "accuracy"), (3_000_000, 2, "logloss"), (24_000, 206, "logloss")]
-    for rows, columns, metric in sizes:
-        for slope in (1.0, 2.0):
-            data, chances = generated(rows, columns, slope)
-            folds, seconds = tk.make_folds(data, stratify=False), []
-            for decision in (tk.Decision(), tk.Decision(), CalibratedIfBetter()):
-                start = time.process_time()
-                tk.cross_fit(decision, data, folds, chances, tk.get_metric(metric))
-                decision.fit(data, chances, tk.get_metric(metric))
-                seconds.append(time.process_time() - start)
-            applied = isinstance(decision.chosen_, Calibrated)
-            print(f"{rows:,} x {columns}, {metric}, applied: {applied}: {seconds[2] - seconds[1]:.2f} s more")
+    logits = rng.normal(size=(1000, 2))
+    data = tk.Data.of(np.zeros((len(logits), 1)), (logits + rng.gumbel(size=logits.shape)).argmax(axis=1))
+    return data, data.align(softmax(logits, axis=1).astype(np.float32))
 
 
 def alarms() -> None:
     for metric in map(tk.get_metric, ("logloss", "accuracy")):
-        choices = (CalibratedIfBetter().fit(*generated(1000, 2, seed=seed), metric).chosen_ for seed in range(200))
+        choices = (CalibratedIfBetter().fit(*true_chances(seed), metric).chosen_ for seed in range(200))
         print(f"{metric.name}: applied to true chances {sum(isinstance(c, Calibrated) for c in choices)} times in 200")
 
 
@@ -82,4 +60,4 @@ def table(path: str, target: str, *dropped: str) -> None:
 
 
 if __name__ == "__main__":
-    {"cost": cost, "alarms": alarms, "table": table}[sys.argv[1]](*sys.argv[2:])
+    {"alarms": alarms, "table": table}[sys.argv[1]](*sys.argv[2:])

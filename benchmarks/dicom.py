@@ -1,25 +1,18 @@
-"""Time loading 20 slices of a CT series, beside a pydicom loop: python benchmarks/dicom.py [FOLDER]
+"""Loading 20 slices of a CT series, beside two pydicom loops. The files come from the page cache."""
 
-With no folder, it writes 400 uncompressed slices of 512 x 512. Everything runs on one core, from the page cache.
-"""
-
-import sys
-import tempfile
-import timeit
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pydicom
 
+from benchmarks.measuring import UnmeasuredError
+from benchmarks.racing import Bench, Race
 from competitions.dicom_demo import write_series
 from toolkit.media.series import Series
 
-COUNT, REPEATS = 20, 7
-
-
-def ours(folder: Path) -> np.ndarray:
-    return Series.open(folder).read(COUNT).voxels
+COUNT = 20
 
 
 def _in_order(folder: Path) -> list[pydicom.Dataset]:
@@ -42,16 +35,21 @@ def loop_decoding_the_chosen(folder: Path) -> np.ndarray:
     return np.stack([_hounsfield(file) for file in _spread(_in_order(folder))])
 
 
-def compare(folder: Path) -> None:
-    loaders = (ours, loop_decoding_all, loop_decoding_the_chosen)
-    best = [min(timeit.repeat(partial(load, folder), number=1, repeat=REPEATS)) for load in loaders]
-    for load, seconds in zip(loaders, best, strict=True):
-        print(f"{load.__name__:26}{1000 * seconds:7.0f} ms{seconds / best[0]:7.1f} x")
+def _write(slices: int, folder: Path) -> None:
+    stored = np.random.default_rng(0).integers(0, 4096, (slices, 512, 512), np.uint16)
+    write_series(folder, stored, (0.8, 0.7, 0.7), modality="CT", RescaleSlope=1, RescaleIntercept=-1024)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        if len(sys.argv) == 1:
-            stored = np.random.default_rng(0).integers(0, 4096, (400, 512, 512), np.uint16)
-            write_series(Path(scratch), stored, (0.8, 0.7, 0.7), modality="CT", RescaleSlope=1, RescaleIntercept=-1024)
-        compare(Path(sys.argv[1] if len(sys.argv) > 1 else scratch))
+def series(bench: Bench) -> Race:
+    """A download's longest. The loops do not orient the slices, so results are not compared."""
+    files = bench.opened(partial(_write, bench.count(400, COUNT))).root.rglob("*.dcm")
+    if not (lengths := Counter(file.parent for file in files)):
+        raise UnmeasuredError("skipped: the download has no .dcm files")
+    ((folder, length),) = lengths.most_common(1)
+    peers = {"pydicom, decoding all": loop_decoding_all, f"pydicom, decoding {COUNT}": loop_decoding_the_chosen}
+    return Race(
+        f"{COUNT} of {length:,} slices",
+        lambda: Series.open(folder).read(COUNT).voxels,
+        {name: partial(loop, folder) for name, loop in peers.items()},
+        None,
+    )

@@ -1,18 +1,19 @@
-"""Helmet naming, detection, tracking and collisions, timed and scored.
+"""Helmet naming, timed by `make bench`; and detection, tracking and collisions, scored on real clips.
 
-python benchmarks/helmet.py naming [DOWNLOAD]     frames a second on its test videos' tables, or on generated plays
-python benchmarks/helmet.py clips DOWNLOAD OUT    trains on images/ and scores on clips/*.mp4 by clips/true_boxes.csv
+    python -m benchmarks.helmet DOWNLOAD OUT
+
+That trains on images/, and scores on clips/*.mp4 by clips/true_boxes.csv.
 """
 
 import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.racing import Bench, Race
 from competitions.helmet.columns import DETECTIONS, FRAME, KEY, PLAY, SIZES, STILLS, TASK, TRACKING
 from competitions.helmet.competition import Helmet
 from competitions.helmet.demo import write_demo
@@ -28,7 +29,6 @@ from toolkit.data import Data
 from toolkit.engine import Engine
 from toolkit.folds import Folds
 from toolkit.models.detectors import Detector
-from toolkit.reading.download import Download
 from toolkit.reading.tables import read_table
 from toolkit.store import caching_in, shared
 from toolkit.tracking import Tracker
@@ -40,18 +40,13 @@ EVERY = 4
 """The detector sees one frame in this many."""
 
 
-def naming(download: str | None = None) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        if download is None:
-            write_demo(Path(scratch), videos=2, frames=400, seed=0, with_media=False)
-        test = Helmet().test(Download.open(download or scratch, Path(scratch, "out")), TASK)
-    for video, play in test.rows[PLAY].items():
-        boxes, speeds = test.tables[DETECTIONS].loc[[video]], []
-        for pooling in ("paths", "votes"):
-            start = time.process_time()
-            Naming(pooling=pooling).name(boxes, test.tables[TRACKING].loc[[play]])
-            speeds.append(f"{pooling} {boxes[FRAME].nunique() / (time.process_time() - start):.0f}")
-        print(f"{video}, frames a second of one core: {', '.join(speeds)}")
+def naming(bench: Bench) -> Race:
+    generate = partial(write_demo, videos=2, frames=bench.count(400, 20), seed=0, with_media=False)
+    test = Helmet().test(bench.opened(generate), TASK)
+    boxes, players = test.tables[DETECTIONS], test.tables[TRACKING]
+    videos = [(boxes.loc[[video]], players.loc[[play]]) for video, play in test.rows[PLAY].items()]
+    inputs = f"{sum(own[FRAME].nunique() for own, _ in videos):,} frames of {len(videos)} videos"
+    return Race(inputs, lambda: [len(Naming().name(*video)) for video in videos])
 
 
 def clips(download: str, out: str) -> None:
@@ -127,4 +122,4 @@ def _collide(name: str, tracked: dict[str, pd.DataFrame], truth: pd.DataFrame) -
 
 
 if __name__ == "__main__":
-    {"naming": naming, "clips": clips}[sys.argv[1]](*sys.argv[2:])
+    clips(*sys.argv[1:])

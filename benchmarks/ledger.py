@@ -1,29 +1,20 @@
-"""What the ledger costs, in processor seconds, on generated data: python benchmarks/ledger.py [ROWS] [RUNS]"""
+"""What the ledger costs: for a run of many rows, and after many runs."""
 
-import sys
-import tempfile
-import time
-from collections.abc import Callable
+import itertools
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import toolkit as tk
+from benchmarks.racing import Bench, Race
 from pipelines.ledger import entries, leaderboard
 from pipelines.publishing import CROSS_FITTED, FOLDS, ORIGIN, labels_key, prediction_path
 from pipelines.summary import Summary
-from toolkit import Data, Folds, get_metric, interval
 from toolkit.comparison import compare
 from toolkit.store import write_frame, write_json
 
-MODELS = 5
-
-
-def timed(what: str, job: Callable[[], Any]) -> None:
-    start = time.process_time()
-    job()
-    print(f"{what:<50}{time.process_time() - start:6.2f} s")
+MODELS, ROWS, RUNS = 5, 3_000_000, 500
 
 
 def leave_run(out: Path, number: int) -> None:
@@ -36,36 +27,43 @@ def leave_run(out: Path, number: int) -> None:
     (out / "recipe.yaml").write_text(f"competition: mine\nmodels:\n{models}")
 
 
-def large_run(out: Path, rows: int) -> None:
-    rng = np.random.default_rng(0)
-    data = Data.of(pd.DataFrame(index=pd.RangeIndex(rows).astype("str")), rng.random(rows))
-    folds = Folds.from_column(pd.Series(np.arange(rows) % 5, data.ids))
-    one, other = (data.align(rng.random(rows)) for _ in range(2))
+def _large(bench: Bench) -> tuple[tk.Data, tk.Folds, pd.DataFrame, pd.DataFrame]:
+    rng, rows = np.random.default_rng(0), bench.count(ROWS)
+    data = tk.Data.of(pd.DataFrame(index=pd.RangeIndex(rows).astype("str")), rng.random(rows))
+    folds = tk.Folds.from_column(pd.Series(np.arange(rows) % 5, data.ids))
+    return data, folds, data.align(rng.random(rows)), data.align(rng.random(rows))
+
+
+def recording(bench: Bench) -> Race:
+    (data, folds, one, _), out, numbers = _large(bench), bench.folder(), itertools.count(1)
     leave_run(out, 0)
     folds.save(out / FOLDS)
     for model in range(MODELS):
         write_frame(prediction_path(out, f"m{model}", "oof"), one)
     entries.record(out)
-    leave_run(out, 1)
-    timed(
-        f"record a run of {rows:,} rows",
-        lambda: (labels_key(data), write_frame(out / CROSS_FITTED, one), entries.record(out)),
-    )
-    timed("its interval", lambda: interval(data, one, get_metric("rmse")))
-    timed("compare two", lambda: compare(data, one, other, "rmse", folds))
+
+    def record() -> None:
+        leave_run(out, next(numbers))
+        labels_key(data)
+        write_frame(out / CROSS_FITTED, one)
+        entries.record(out)
+
+    return Race(f"a run of {len(data):,} rows", record)
 
 
-def many_runs(out: Path, runs: int) -> None:
+def listing(bench: Bench) -> Race:
+    out, runs = bench.folder(), bench.count(RUNS)
     for number in range(runs):
         leave_run(out, number)
         entries.add(out, out)
-    leave_run(out, runs)
-    timed(f"record one more after {runs} runs", lambda: entries.record(out))
-    timed("list them", lambda: leaderboard(out))
+    return Race(f"{runs:,} runs", lambda: len(leaderboard(out)))
 
 
-if __name__ == "__main__":
-    rows, runs = [*map(int, sys.argv[1:]), *[3_000_000, 500][len(sys.argv) - 1 :]]
-    with tempfile.TemporaryDirectory() as scratch:
-        large_run(Path(scratch, "large"), rows)
-        many_runs(Path(scratch, "many"), runs)
+def interval(bench: Bench) -> Race:
+    data, _, one, _ = _large(bench)
+    return Race(f"{len(data):,} rows", lambda: tk.interval(data, one, tk.get_metric("rmse")))
+
+
+def comparison(bench: Bench) -> Race:
+    data, folds, one, other = _large(bench)
+    return Race(f"{len(data):,} rows", lambda: compare(data, one, other, "rmse", folds).better)

@@ -1,64 +1,43 @@
-"""Time all-pairs Tanimoto similarity beside RDKit's own, and decoding for odor: python benchmarks/molecules.py [DATA]
-
-DATA is the odor download. With none, it generates 2,000 molecules. Set OMP_NUM_THREADS=1 to time one core.
-"""
-
-import sys
-import tempfile
-import time
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+"""All-pairs Tanimoto similarity beside RDKit's own, and decoding for odor."""
 
 import numpy as np
 from rdkit import Chem, DataStructs
 from rdkit.Chem import rdFingerprintGenerator
 
+from benchmarks.racing import Bench, Race
 from competitions.odor.competition import Odor
 from competitions.odor.metric import TOP_5
-from pipelines.odor.decoding import ExpectedJaccard, TopWords
-from toolkit import Data, cross_fit, cross_validate
+from pipelines.odor.decoding import ExpectedJaccard
+from toolkit import Data, cross_fit, make_folds
 from toolkit.features.smiles import parses
 from toolkit.models.similarity import Similarity
-from toolkit.models.tanimoto import TanimotoNeighbours
-from toolkit.reading.download import Download
+
+REAL = 4316
 
 
-def timed(name: str, job: Callable[..., Any], *arguments: Any) -> Any:
-    start = time.process_time()
-    result = job(*arguments)
-    print(f"{name}: {time.process_time() - start:.2f} s of CPU")
-    return result
-
-
-def ours(smiles: list[str]) -> np.ndarray:
-    return Similarity({"morgan": 1.0}, smiles)(smiles)
-
-
-def rdkits(smiles: list[str]) -> np.ndarray:
-    generator = rdFingerprintGenerator.GetMorganGenerator(2)
-    counts = [generator.GetSparseCountFingerprint(Chem.MolFromSmiles(text)) for text in smiles]
-    return np.array([DataStructs.BulkTanimotoSimilarity(one, counts) for one in counts])
-
-
-def molecules(scratch: Path) -> Data:
-    odor = Odor(demo_rows=2000)
-    if len(sys.argv) < 2:
-        odor.demo(scratch)
-    data = odor.train(Download.open(sys.argv[1] if sys.argv[1:] else scratch, scratch / "out"))
+def _molecules(bench: Bench) -> Data:
+    """The demo has few distinct molecules, so it goes no further than the real size."""
+    data = bench.train(Odor(demo_rows=min(bench.count(REAL, 100), REAL)))
     return data.take(parses(list(data.ids)))
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        data = molecules(Path(scratch))
-    print(f"{len(data):,} molecules")
-    np.testing.assert_allclose(timed("ours", ours, list(data.ids)), timed("RDKit", rdkits, list(data.ids)), atol=1e-6)
-    run = cross_validate(TanimotoNeighbours(), data, workers=0)
-    for decision in (TopWords(), ExpectedJaccard()):
-        answers = timed(f"{decision}, cross-fitted", cross_fit, decision, data, run.folds, run.oof, TOP_5)
-        print(f"  scores {TOP_5(data, answers):.4f}")
+def tanimoto(bench: Bench) -> Race:
+    smiles = list(_molecules(bench).ids)
+
+    def peer() -> np.ndarray:
+        generator = rdFingerprintGenerator.GetMorganGenerator(2)
+        counts = [generator.GetSparseCountFingerprint(Chem.MolFromSmiles(text)) for text in smiles]
+        return np.array([DataStructs.BulkTanimotoSimilarity(one, counts) for one in counts])
+
+    inputs = f"all pairs of {len(smiles):,} molecules"
+    return Race(inputs, lambda: Similarity({"morgan": 1.0}, smiles)(smiles), {"RDKit": peer})
 
 
-if __name__ == "__main__":
-    main()
+def sentences(bench: Bench) -> Race:
+    """The five with the best expected Jaccard score, cross-fitted, from chances that lean towards the truth."""
+    data = _molecules(bench)
+    chances = data.align(
+        (data.y.mean(axis=0) + 0.3 * data.y * np.random.default_rng(0).random(data.y.shape)).clip(0, 1)
+    )
+    folds = make_folds(data)
+    return Race(f"{len(data):,} molecules", lambda: len(cross_fit(ExpectedJaccard(), data, folds, chances, TOP_5)))

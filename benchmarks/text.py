@@ -1,48 +1,37 @@
-"""Character n-grams beside scikit-learn's, on generated articles or on a CSV's text column.
+"""Character n-grams of news articles, beside scikit-learn's and SciPy."""
 
-python benchmarks/text.py [FILE COLUMN]
-"""
-
-import sys
-import tempfile
-import time
-from collections.abc import Callable
-from pathlib import Path
-
+import pandas as pd
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from competitions.news.demo import write_demo
+from benchmarks.racing import Bench, Race, close
+from competitions.news.competition import News
 from toolkit import read_table
-from toolkit.features.ngrams import Ngrams, Vocabulary, products
+from toolkit.features import ngrams
 from toolkit.features.words import Words
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
+def _articles(bench: Bench) -> pd.Series:
+    download = bench.opened(News(demo_rows=bench.count(1436, 20), demo_words=300).demo)
+    return read_table(download.path("Train.csv"), text=["Text"])["Text"].fillna("")
 
 
-def main(path: Path, column: str) -> None:
-    texts = read_table(path, text=[column])[column].fillna("")
-    ours, theirs = Vocabulary(Ngrams("char", (4, 6))), TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 6), min_df=2)
-    x = ours.fit_transform(Words.of(texts))
-    jobs = {
-        "TF-IDF of 4 to 6 characters": (
-            lambda: ours.fit_transform(Words.of(texts)),
-            lambda: theirs.fit_transform(texts),
-        ),
-        "products of all rows": (lambda: products(x, x), lambda: (x @ x.T).toarray()),
-    }
-    print(f"{len(texts):,} texts, CPU seconds")
-    for name, (own, peer) in jobs.items():
-        print(f"{name}: ours {seconds(own):.2f}, scikit-learn and SciPy {seconds(peer):.2f}")
+def _tfidf(texts: pd.Series) -> sparse.csr_array:
+    return ngrams.Vocabulary(ngrams.Ngrams("char", (4, 6))).fit_transform(Words.of(texts))
 
 
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        main(Path(sys.argv[1]), sys.argv[2])
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            write_demo(Path(folder), 1500, 300, 0)
-            main(Path(folder, "Train.csv"), "Text")
+def tfidf(bench: Bench) -> Race:
+    """Of 4 to 6 characters. The two split words and damp counts in their own ways, so results are not compared."""
+    texts, peer = _articles(bench), TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 6), min_df=2)
+    peers = {"scikit-learn": lambda: peer.fit_transform(texts).shape}
+    return Race(f"{len(texts):,} articles", lambda: _tfidf(texts).shape, peers, None)
+
+
+def products(bench: Bench) -> Race:
+    x = _tfidf(_articles(bench))
+    return Race(
+        f"all pairs of {x.shape[0]:,} articles",
+        lambda: ngrams.products(x, x)[::20],
+        {"SciPy": lambda: (x @ x.T).toarray()[::20]},
+        lambda ours, theirs: close(ours, theirs, 1e-4),
+    )

@@ -108,26 +108,33 @@ def sweep(y: np.ndarray, p: np.ndarray, w: Weights = None) -> tuple[np.ndarray, 
     return ordered[ends], ends + 1, np.cumsum((y * w)[order])[ends], np.cumsum(((1 - y) * w)[order])[ends]
 
 
-def _over_columns(area: Callable[[np.ndarray, np.ndarray], float], y: np.ndarray, p: np.ndarray, w: Weights) -> float:
+def _over_columns(area: Callable[..., float], y: np.ndarray, p: np.ndarray, w: Weights) -> float:
     """The mean over the columns that have both outcomes."""
-    columns = zip(y.reshape(len(y), -1).T, p.reshape(len(p), -1).T, strict=True)
-    sweeps = (sweep(true, score, w)[2:] for true, score in columns)
-    areas = [area(hits, alarms) for hits, alarms in sweeps if hits[-1] and alarms[-1]]
+    columns, counted = zip(y.reshape(len(y), -1).T, p.reshape(len(p), -1).T, strict=True), True if w is None else w != 0
+    areas = [area(true, own, w) for true, own in columns if true.any(where=counted) and not true.all(where=counted)]
     return float(np.mean(areas)) if areas else np.nan
 
 
-def auc(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    def area(hits: np.ndarray, alarms: np.ndarray) -> float:
-        return float(np.trapezoid(np.r_[0, hits], np.r_[0, alarms]) / (hits[-1] * alarms[-1]))
+def _roc_area(y: np.ndarray, p: np.ndarray, w: Weights) -> float:
+    if w is None:  # counting pairs needs only sorted values, which come far faster than their order
+        positives, negatives = np.sort(p[y > 0]), np.sort(p[y == 0])
+        below = np.searchsorted(negatives, positives).sum() + np.searchsorted(negatives, positives, "right").sum()
+        return float(below / (2 * len(positives) * len(negatives)))
+    _, _, hits, alarms = sweep(y, p, w)
+    return float(np.trapezoid(np.r_[0, hits], np.r_[0, alarms]) / (hits[-1] * alarms[-1]))
 
-    return _over_columns(area, y, p, w)
+
+def _precision_area(y: np.ndarray, p: np.ndarray, w: Weights) -> float:
+    _, _, hits, alarms = sweep(y, p, w)
+    return float(np.diff(hits, prepend=0) @ ratio(hits, hits + alarms) / hits[-1])
+
+
+def auc(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
+    return _over_columns(_roc_area, y, p, w)
 
 
 def average_precision(y: np.ndarray, p: np.ndarray, w: Weights = None) -> float:
-    def area(hits: np.ndarray, alarms: np.ndarray) -> float:
-        return float(np.diff(hits, prepend=0) @ ratio(hits, hits + alarms) / hits[-1])
-
-    return _over_columns(area, y, p, w)
+    return _over_columns(_precision_area, y, p, w)
 
 
 def map_at_k(y: np.ndarray, p: np.ndarray, w: Weights = None, k: int = 3) -> float:
