@@ -59,6 +59,8 @@ class Description(Competition):
     group: Role | None = None
     """Rows that share its value, or for a date its day, share a fold."""
     time: Role | None = None
+    group_lasts: bool = False
+    """With a time, the groups go on into the test period, as shops do. Forward folds then need not part them."""
     weight: Name = ""
 
     kind: Kind | None = None
@@ -88,6 +90,11 @@ class Description(Competition):
     @property
     def targets(self) -> list[str]:
         return self.target or []
+
+    @property
+    def held_group(self) -> str:
+        """The column whose groups each stay in one fold."""
+        return "" if self.group_lasts else self.group or ""
 
     @property
     def is_spelt(self) -> bool:

@@ -46,7 +46,7 @@ def _only_names_rows(table: Description, name: str, kind: ColumnType, cells: pa.
     """As a group's name does, or a serial number or hash for an id."""
     if kind in ORDERS or name == table.time:
         return False
-    return name == table.group or ([name] == table.keys and not carries_information(cells))
+    return name == table.held_group or ([name] == table.keys and not carries_information(cells))
 
 
 def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:

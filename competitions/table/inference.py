@@ -12,7 +12,7 @@ from competitions.table.ids import with_id
 from competitions.table.rows import labelled
 from competitions.table.sheets import filled_in, header, sample_sheet, sheet
 from competitions.table.sides import Sides
-from competitions.table.splits import with_split
+from competitions.table.splits import with_lasting_group, with_split
 from competitions.table.targets import with_kind, with_labels, with_target
 from toolkit.errors import InputError, listing
 from toolkit.metrics.metric import Metric
@@ -43,7 +43,7 @@ def described(table: D, download: Download, metric: Metric | None) -> D:
     table = with_labels(table, train, sample, metric)
     sides = Sides(table, download, train, test)
     sides.join_all()
-    table = with_features(table, sides)
+    table = with_features(with_lasting_group(table, sides.train, sides.test), sides)
     with at(f"{table.train_file} or {table.test_file}"):
         return with_split(table, sides.train, sides.test)
 

@@ -68,7 +68,7 @@ def training_rows(table: Description, download: Download) -> Data:
     download.held["unlabelled", table.train_file] = int((~known).sum())
     with at(table.train_file):
         rows = _frame(table, cells, _training_ids(cells, key))
-        groups = pd.Series(group_numbers(table, cells), rows.index, name=table.group) if table.group else None
+        groups = pd.Series(group_numbers(table, cells), rows.index, name=table.group) if table.held_group else None
         weights = pd.Series(_weights(table.weight, cells[table.weight], known), rows.index) if table.weight else None
     parts: dict[str, Any] = {"rows": rows, "groups": groups, "time": rows.get(table.time), "weights": weights}
     parts = {name: part if known.all() else part[known] for name, part in parts.items() if part is not None}

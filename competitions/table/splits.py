@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from competitions.table.columns import as_type
 from competitions.table.description import Description
 from competitions.table.files import D
+from toolkit.reading.cells import as_text
 from toolkit.reading.dates import ORDERS
 
 LEAST_EARLIER, FEWEST_TIMES = 0.95, 10
 """The share of training rows that come before every test row, and the distinct times that forward folds need."""
 FEWEST_GROUPS, LEAST_SHARED, LARGEST_GROUP, MOST_SEEN = 20, 0.9, 0.25, 0.05
-GLANCE = 2000
+GLANCE, LASTING = 2000, 0.5
 
 
 def with_split(table: D, train: pa.Table, test: pa.Table) -> D:
@@ -31,6 +32,14 @@ def with_split(table: D, train: pa.Table, test: pa.Table) -> D:
         }
         group = max((name for name in counts if counts[name]), key=counts.__getitem__, default="")
     return replace(table, time=time or "", group=group or "")
+
+
+def with_lasting_group(table: D, train: pa.Table, test: pa.Table) -> D:
+    """Folds that held such groups out would have little left to train on, and be nothing like the test."""
+    if not (table.time and table.group and table.group in train.column_names and table.group in test.column_names):
+        return replace(table, group_lasts=False)
+    ours, theirs = (as_text(rows[table.group]) for rows in (train, test))
+    return replace(table, group_lasts=pc.mean(pc.is_in(ours, pc.unique(theirs).drop_null())).as_py() > LASTING)
 
 
 def group_numbers(table: Description, rows: pa.Table) -> np.ndarray:

@@ -32,7 +32,8 @@ def _split(table: Description) -> list[str]:
     whole = f"day of {table.group!r}" if table.columns.get(table.group or "") in ORDERS else repr(table.group)
     return [
         *[f"Folds run forward in {table.time!r}. For shuffled ones, give --set data.time=off."] * bool(table.time),
-        *[f"Each {whole} stays in one fold. For shuffled folds, give --set data.group=off."] * bool(table.group),
+        *[f"Each {whole} stays in one fold. For shuffled folds, give --set data.group=off."] * bool(table.held_group),
+        *[f"The test rows go on with the same {table.group!r}, so folds do not hold it out."] * table.group_lasts,
     ]
 
 

@@ -14,6 +14,7 @@ from competitions.table import sheets
 from competitions.table.competition import Table
 from pipelines.table.settling import settings_of
 from toolkit import InputError, get_metric
+from toolkit.folds import make_folds
 from toolkit.reading import room
 from toolkit.reading.download import Download
 from toolkit.settings import create
@@ -257,6 +258,16 @@ def test_a_few_negative_targets_count_as_zero_under_rmsle(load):
     assert found.train.y[:4, 0].tolist() == [0, 0, 0, 1]
     assert "below 0 count as 0" in found.notes
     assert load(files, "rmse").train.y.min() == -2
+
+
+@pytest.mark.parametrize("lasts", [True, False])
+def test_groups_that_go_on_into_the_test_period_are_not_held_out_of_forward_folds(load, lasts):
+    rows = pd.DataFrame({"day": np.arange(60) // 3, "shop": np.arange(60) % 3, "x": 1.5, "y": range(60)})
+    rows["shop"] += 0 if lasts else rows["day"] // 4 * 3
+    found = load({"train.csv": rows[:48], "test.csv": rows[48:].drop(columns="y")}, "mae", time="day", group="shop")
+    assert (found.train.groups is None, "shop" in found.train.rows) == (lasts, lasts)
+    assert ("go on with the same 'shop'" in found.notes) == lasts
+    assert len(make_folds(found.train, 3)) == 3
 
 
 def test_with_no_sample_the_submission_is_the_ids_and_the_targets(load):
