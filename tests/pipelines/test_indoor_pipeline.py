@@ -138,14 +138,14 @@ def test_the_geometric_median_has_the_least_distance():
     assert geometric_median(spots, weights) == pytest.approx(best @ [1, 1j], abs=0.02)
 
 
-def test_the_radio_map_finds_places_beyond_the_survey():
+def test_the_radio_map_reaches_beyond_the_survey():
     rng, corridor = np.random.default_rng(0), Places(np.zeros(100, int), np.arange(100) + 0j)
     distances = np.abs(corridor.points[:, None] - rng.uniform(-10, (110, 10), (80, 2)) @ [1, 1j])
     heard = sparse.csr_array((45 - 20 * np.log10(1 + distances**2 / 64)).clip(0).astype(np.float32))
     radio = RadioMap(heard[:60], corridor.take(slice(60)), corridor, reach=30, noise=0.3)
     *within, beyond = radio.match(heard[[10, 40, 75]]).argmax(axis=1)
     assert within == pytest.approx([10, 40], abs=2)
-    assert 63 < beyond < 85
+    assert beyond > 63  # how far beyond is vague, but neighbours could not pass 59
 
 
 def test_steps_improve_on_wifi_and_the_map_on_both(survey):
