@@ -51,6 +51,7 @@ class Attempt:
 
     def make(self) -> Summary:
         """After Ctrl-C, this still writes what the finished models give."""
+        self.follows_a_run = (self.space.out / "summary.json").exists()
         self.workers.warm_up(*self.space.assembly.pipeline.imports)
         self._load()
         try:
@@ -129,18 +130,18 @@ class Attempt:
 
     def _publish_early(self) -> None:
         """Gives the user a submission soon, and shows how much time the last one will need."""
-        start = time.process_time()  # not the clock: the workers are busy now, and will not be then
+        start = time.thread_time()  # not the clock: the workers and the report are busy now, and will not be then
         space = self.agenda.space
         space = space.with_config(blend=space.config.blend.model_copy(update={"stack": None}))
-        is_first, ours = self.written is None, self.written is not None and self.written_here
         # More threads would only spin, waiting for a core.
         with threadpool_limits(1), tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
-            # An earlier run's whole blend is worth more than a part of this one.
-            self.written_here: bool = ours or not (space.out / "summary.json").exists()
-            space, solution, summary = self._publish(space if self.written_here else replace(space, out=Path(scratch)))
+            if self.follows_a_run:  # whose whole blend is worth more than a part of this one
+                space = replace(space, out=Path(scratch))
+            space, solution, summary = self._publish(space)
             summary.save(space.out / "summary.json")
+        if not self.written:
+            self.publishing_seconds = time.thread_time() - start
         self.written = _gain(solution), space.config.blend.models or list(solution.runs)
-        self.publishing_seconds = time.process_time() - start if is_first else self.publishing_seconds
 
     def _log_failures(self) -> None:
         log, failed = self.space.out / "errors.log", [run for run in self.agenda.runs.values() if run.error]
@@ -160,15 +161,16 @@ class Attempt:
     def _solve(self, space: Workspace) -> tuple[Workspace, Solution]:
         """Where the score may never worsen, the latest models are left out of the blend until it does not."""
         runs, engine = self.agenda.finished, self.agenda.engine
-        solution = solve(space.assembly, engine, self.test, runs)
+        tried = [(space, solve(space.assembly, engine, self.test, runs))]
         if self.agenda.never_worsens and self.written:
             floor, earlier = self.written
-            later = [name for name in space.config.blend.models or runs if name in runs and name not in earlier]
-            while later and _gain(solution) < floor:
-                later = later[: len(later) * 2 // 3]
-                space = space.with_config(blend=space.config.blend.model_copy(update={"models": earlier + later}))
-                solution = solve(space.assembly, engine, self.test, runs)
-        return space, solution
+            members = space.config.blend.models or list(runs)
+            while members != earlier and _gain(tried[-1][1]) < floor:
+                later = [name for name in members if name not in earlier]
+                members = earlier + later[: len(later) * 2 // 3]
+                fewer = space.with_config(blend=space.config.blend.model_copy(update={"models": members}))
+                tried.append((fewer, solve(fewer.assembly, engine, self.test, runs)))
+        return tried[0] if len(tried) == 1 else max(tried, key=lambda pair: _gain(pair[1]))
 
     def _regroup(self, space: Workspace, solution: Solution, summary: Summary) -> None:
         for name, groups in space.assembly.pipeline.groupings(solution.train).items():

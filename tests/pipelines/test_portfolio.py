@@ -125,7 +125,7 @@ def ticking(monkeypatch):
         clock.now += 0.2
         return train(*arguments)
 
-    stand_in = SimpleNamespace(monotonic=lambda: clock.now, process_time=lambda: clock.now)
+    stand_in = SimpleNamespace(monotonic=lambda: clock.now, thread_time=lambda: clock.now)
     monkeypatch.setattr(tk.fits, "_train", one_fit)
     for module in ("toolkit.workers", "toolkit.engine", "pipelines.attempt", "pipelines.running"):
         monkeypatch.setattr(f"{module}.time", stand_in)
