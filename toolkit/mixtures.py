@@ -1,7 +1,7 @@
 """The scores, on each part of the rows, of a running mixture of predictions with one more model added."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -71,7 +71,7 @@ class RunningSums:
         ):  # then the true class's chance is all it sees
             self.values = [chances[np.arange(len(y)), data.y] for chances in self.values]
             self.score, y = RowMean(lambda _, chance: surprise(chance)), y[:, :1]
-        self.order: Any = "F" if y.shape[1] < NARROW or self.values[0].flags.f_contiguous else "C"
+        self.order: Literal["C", "F"] = "F" if y.shape[1] < NARROW or self.values[0].flags.f_contiguous else "C"
         self.truths = [(y[place], None if w is None else w[place]) for place in places if score.finish]
         step = max(BLOCK_CELLS // y.shape[1], 1)
         spans = (slice(start, start + step) for start in range(0, len(y), step))
