@@ -82,6 +82,6 @@ class Competition:
 
     def check(self, path: Path, download: Download, task: Task) -> int:
         """Refuse a file that the platform would, or give its number of rows."""
-        is_chance = task.kind in ("classification", "multilabel")
-        labels = [str(label) for label in task.classes or (0, 1)] if self.submits_labels and is_chance else []
-        return check_submission(path, self.sample(download, task), labels, (0, 1) if is_chance else (-np.inf, np.inf))
+        labels = [str(label) for label in task.classes or (0, 1)] if self.submits_labels and task.has_chances else []
+        bounds = (0, 1) if task.has_chances else (-np.inf, np.inf)
+        return check_submission(path, self.sample(download, task), labels, bounds)

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from pipelines.reopening import reopened
-from toolkit.calibration.reliability import has_chances
 from toolkit.ensembling import weighted
 from toolkit.labelling import Measure, worth_labelling
 
@@ -15,7 +14,7 @@ def rows_to_label(
 ) -> pd.Series:
     """Uncertainty by test id, highest first. `data` is the run's download, if that has moved."""
     with reopened(out, data) as (space, solution, _):
-        if by == "disagreement" or not has_chances(solution.test.task):
+        if by == "disagreement" or not solution.test.task.has_chances:
             fits = (fit for name in solution.weights for fit in solution.runs[name].fits.values())
             return worth_labelling(solution.test, [fit.test for fit in fits if fit.test is not None], count, by)
         tests = {name: solution.runs[name].test for name in solution.weights}

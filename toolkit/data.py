@@ -33,6 +33,10 @@ class Task:
         return cls(kind, tuple(truth.columns), classes)
 
     @property
+    def has_chances(self) -> bool:
+        return self.kind in ("classification", "multilabel")
+
+    @property
     def columns(self) -> list[str]:
         """A table prediction's columns: one for each class, or else for each target."""
         return [str(name) for name in self.classes or self.targets]
@@ -134,6 +138,16 @@ class Data:
     @property
     def w(self) -> np.ndarray | None:
         return None if self.weights is None else self.weights.to_numpy(np.float64)
+
+    @property
+    def mean_truth(self) -> np.ndarray:
+        """The class shares, label rates or target means, by the rows' weights."""
+        return np.average(self.perfect, axis=0, weights=self.w)
+
+    @property
+    def units(self) -> np.ndarray:
+        """The number of each row's group. With no groups, each row is its own."""
+        return np.arange(len(self)) if self.groups is None else pd.factorize(self.groups, use_na_sentinel=False)[0]
 
     def take(self, positions: np.ndarray) -> Self:
         """The rows at these positions, or where this mask is true."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from toolkit.calibration.reliability import chances_in, has_chances
+from toolkit.calibration.reliability import chances_in
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError, unknown
 
@@ -34,7 +34,7 @@ def worth_labelling(
 
     Numbers have no chances, so they are always ranked by disagreement.
     """
-    by = by or ("margin" if has_chances(data.task) else "disagreement")
+    by = by or ("margin" if data.task.has_chances else "disagreement")
     if by not in MEASURES:
         raise unknown("measure", by, MEASURES)
     if data.task.kind == "custom":
@@ -51,5 +51,5 @@ def _disagreement(data: Data, values: np.ndarray) -> np.ndarray:
     """The predictions' standard deviation. Numbers count in units of their spread over the rows."""
     if len(values) < 2:
         raise InputError("Disagreement needs several predictions, such as one from each fold's model.")
-    units = np.ones(1) if has_chances(data.task) else values.std(axis=(0, 1))
+    units = np.ones(1) if data.task.has_chances else values.std(axis=(0, 1))
     return (values.std(axis=0) / np.where(units > 0, units, 1)).mean(axis=1)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
@@ -66,13 +65,12 @@ def with_labels_shuffled(data: Data, rng: np.random.Generator) -> Data:
     """Rows swap their labels. A group swaps whole, with a group of its own size."""
     if data.task.kind == "custom" or data.time is not None:
         raise InputError("A permutation test needs one line of truth for each row, and rows with no order in time.")
-    source = rng.permutation(len(data)) if data.groups is None else _groups_swapped(data.groups, rng)
+    source = rng.permutation(len(data)) if data.groups is None else _groups_swapped(data.units, rng)
     labels = {name: part for name in ("truth", "auxiliary", "strata") if (part := getattr(data, name)) is not None}
     return replace(data, **{name: part.iloc[source].set_axis(data.ids) for name, part in labels.items()})
 
 
-def _groups_swapped(groups: pd.Series, rng: np.random.Generator) -> np.ndarray:
-    group = pd.factorize(groups, use_na_sentinel=False)[0]
+def _groups_swapped(group: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size, source = np.bincount(group)[group], np.empty(len(group), int)
     source[np.lexsort((group, size))] = np.lexsort((rng.permutation(group.max() + 1)[group], size))
     return source

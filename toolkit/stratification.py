@@ -15,7 +15,7 @@ def assign_folds(data: Data, count: int, stratify: bool, rng: np.random.Generato
     if data.groups is None and strata.ndim == 1:
         return _deal(strata, count, rng)
     rows = np.arange(len(data))
-    units = rows if data.groups is None else pd.factorize(data.groups, use_na_sentinel=False)[0]
+    units = data.units
     labels = sparse.csr_array((np.ones(len(data)), (rows, strata)) if strata.ndim == 1 else strata)
     members = sparse.csr_array((np.ones(len(data)), (units, rows)))
     return _balance(members @ labels, np.bincount(units), count, rng)[units]

@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from scipy.optimize import linear_sum_assignment
 
+from toolkit.distances import unit_rows
+
 GATE = 13.28
 """The squared Mahalanobis distance that 99% of true matches stay within, in four dimensions."""
 LOOK_MEMORY, LOOK_GRID, LEAST_FOR_PAN = 0.9, 8, 5
@@ -64,7 +66,7 @@ class Tracks:
     ) -> np.ndarray:
         """A track number for each box of the next frame. `looks` are embeddings, compared by their direction."""
         boxes = np.hstack([(corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]]).astype(float)
-        looks = np.empty((len(boxes), 0)) if looks is None else _unit(looks)
+        looks = np.empty((len(boxes), 0)) if looks is None else unit_rows(looks)
         is_sure = np.ones(len(boxes), bool) if scores is None else scores >= self.tracker.confident
         self.look = self.look.reshape(len(self.number), looks.shape[1])
         self._predict(frame)
@@ -113,7 +115,7 @@ class Tracks:
         gain = covariance[:, :, :1] / (covariance[:, :1, :1] + self.tracker.box_noise**2)
         self.state[tracks] += gain * (boxes[:, None] - self.state[tracks, :1])
         self.covariance[tracks] = covariance - gain * covariance[:, :1]
-        self.look[tracks] = _unit(LOOK_MEMORY * self.look[tracks] + (1 - LOOK_MEMORY) * looks)
+        self.look[tracks] = unit_rows(LOOK_MEMORY * self.look[tracks] + (1 - LOOK_MEMORY) * looks)
         self.seen[tracks] = self.frame
 
     def _start(self, boxes: np.ndarray, looks: np.ndarray) -> np.ndarray:
@@ -147,7 +149,3 @@ def _cheapest(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, columns = linear_sum_assignment(costs)
     allowed = costs[rows, columns] < 0
     return rows[allowed], columns[allowed]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

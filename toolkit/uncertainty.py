@@ -61,7 +61,7 @@ def blocks(data: Data) -> np.ndarray:
     if data.time is not None:
         step, steps = pd.factorize(data.time, sort=True)
         return step * min(BLOCKS, len(steps)) // len(steps)
-    unit = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups, use_na_sentinel=False)[0]
+    unit = data.units
     count = SMALL_TABLE_BLOCKS if data.task.kind != "custom" and len(data) <= SMALL_TABLE_ROWS else BLOCKS
     return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % count
 

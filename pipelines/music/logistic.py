@@ -9,14 +9,12 @@ from pydantic import NonNegativeFloat, PositiveInt
 from scipy.special import expit, logit
 
 from competitions.music.tree import CATEGORY, TREE
+from toolkit.calibration.logits import logits_of
 from toolkit.data import Data, Prediction
 from toolkit.features.step import Step, numbers_of, with_columns
+from toolkit.subsets import spans
 
-FLOOR, BLOCK_ROWS, OFFSET_SPREAD, TOLERANCE = 1e-6, 1024, 10.0, 1e-5
-
-
-def logits_of(scores: np.ndarray) -> np.ndarray:
-    return logit(scores.clip(FLOOR, 1 - FLOOR))
+LEAST_SCALE, BLOCK_ROWS, OFFSET_SPREAD, TOLERANCE = 1e-6, 1024, 10.0, 1e-5
 
 
 @dataclass
@@ -48,7 +46,8 @@ class TagLogistic:
     def fit(self, data: Data) -> Self:
         self.columns_, tags = list(data.rows), list(data.task.targets)
         x = self._inputs(data.rows)
-        self.mean_, self.scale_ = x.mean(axis=0, dtype=np.float64), np.maximum(x.std(axis=0, dtype=np.float64), FLOOR)
+        self.mean_ = x.mean(axis=0, dtype=np.float64)
+        self.scale_ = np.maximum(x.std(axis=0, dtype=np.float64), LEAST_SCALE)
         is_own, spreads = self._tree(data.tables[TREE].loc[tags, CATEGORY])
         start = is_own * self.scale_[:, None] * bool(self.logits and self.own)
         offsets = self.mean_ @ is_own if start.any() else logit((data.y.sum(axis=0) + 0.5) / (len(data) + 1))
@@ -120,8 +119,8 @@ def _whitening(x: np.ndarray, y: np.ndarray, spreads: np.ndarray) -> np.ndarray:
 def _loss_and_gradient(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
     """In blocks of rows, which stay in the processor's cache."""
     loss, gradient = 0.0, np.zeros(weights.shape, np.float32)
-    for start in range(0, len(x), BLOCK_ROWS):
-        rows, truth = x[start : start + BLOCK_ROWS], y[start : start + BLOCK_ROWS]
+    for at in spans(len(x), BLOCK_ROWS):
+        rows, truth = x[at], y[at]
         scores = (rows @ weights).clip(-80, 80)
         odds = np.exp(scores)
         loss += float((np.log1p(odds) - truth * scores).sum())

@@ -4,6 +4,7 @@ import numpy as np
 
 from competitions.odor.metric import SENTENCES
 from pipelines.odor.shortlists import Draws, bits_of
+from toolkit.subsets import spans
 
 BLOCK_CELLS = 130_000
 """A block's Jaccards are read ten times over, so they should fit in the processor's cache."""
@@ -13,7 +14,7 @@ def choose(draws: Draws, candidates: int) -> np.ndarray:
     """Five masks for each molecule, in order of what they add."""
     offered = commonest(draws.masks, candidates)
     step = max(BLOCK_CELLS // (offered.shape[1] * draws.masks.shape[1]), 1)
-    blocks = (slice(start, start + step) for start in range(0, len(offered), step))
+    blocks = spans(len(offered), step)
     chosen = [best_five(jaccards(offered[at], Draws(draws.masks[at], draws.sizes[at]))) for at in blocks]
     return np.take_along_axis(offered, np.vstack(chosen), axis=1)
 

@@ -19,6 +19,7 @@ from pipelines.odor.shortlists import LENGTH, Draws, Shortlists, bits_of
 from toolkit.data import Data, Prediction
 from toolkit.decisions import Decision
 from toolkit.metrics.metric import Metric
+from toolkit.subsets import spans
 from toolkit.workers import cores
 
 BLOCK_ROWS = 128
@@ -60,7 +61,7 @@ class ExpectedJaccard(Decision):
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:
         chances = data.align(prediction).to_numpy()
-        blocks = (chances[start : start + BLOCK_ROWS] for start in range(0, len(chances), BLOCK_ROWS))
+        blocks = (chances[at] for at in spans(len(chances), BLOCK_ROWS))
         with _threads() as pool:
             return as_answers(data, np.vstack(list(pool.map(self._said, blocks))))
 

@@ -9,6 +9,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 
 from toolkit.data import Data, Prediction
 from toolkit.models.matrices import Dense
+from toolkit.subsets import spans
 
 BLOCK_ROWS = 1024
 
@@ -45,7 +46,6 @@ class Svr:
 
     def predict(self, data: Data) -> Prediction:
         x, scores = self.encode_(data.rows), np.full(len(data), self.offset_)
-        for start in range(0, len(x), BLOCK_ROWS) if len(self.vectors_) else ():
-            block = slice(start, start + BLOCK_ROWS)
+        for block in spans(len(x), BLOCK_ROWS) if len(self.vectors_) else ():
             scores[block] += self.kernel_(x[block], self.vectors_) @ self.weights_
         return data.align(scores)

@@ -7,7 +7,7 @@ from pydicom.pixels import apply_modality_lut, apply_voi_lut
 from competitions.dicom_demo import write_dicom, write_series
 from toolkit.media import series as series_module
 from toolkit.media.decoding import Decoded, decode_once, skipped_note
-from toolkit.media.dicom import Unreadable, picture_size, read_picture, read_values, window
+from toolkit.media.dicom import Unreadable, read_picture, read_values, window
 from toolkit.media.series import Series
 from toolkit.media.volumes import Volume
 from toolkit.workers import Workers
@@ -24,7 +24,6 @@ def cut_short(path):
 def test_values_are_rescaled_whatever_the_compression(tmp_path, compression):
     write_dicom(path := tmp_path / "a.dcm", RAMP, compression=compression, RescaleSlope=2, RescaleIntercept=-1024)
     assert np.array_equal(read_values(path)[0], RAMP * 2.0 - 1024)
-    assert picture_size(path) == (32, 40)
 
 
 def test_lossless_jpeg_has_a_decoder():

@@ -8,7 +8,6 @@ import numpy as np
 
 from toolkit.calibration.binning import BayesianBinning, HistogramBinning, Isotonic
 from toolkit.calibration.calibrator import Calibrated, Calibrator
-from toolkit.calibration.reliability import has_chances
 from toolkit.calibration.scaling import MatrixScaling, Platt, SharedPlatt, Temperature, VectorScaling
 from toolkit.data import Data, Prediction, Task
 from toolkit.decisions import Decision, cross_fit, for_metric, rows_to_fit
@@ -34,7 +33,7 @@ BLOCKS, STANDARD_ERRORS = 10, 2.0
 def check_calibration(method: str, task: Task | None = None) -> None:
     if method not in (known := ["auto", "none", *CALIBRATORS]):
         raise unknown("calibration", method, known)
-    if method in CALIBRATORS and task and not has_chances(task):
+    if method in CALIBRATORS and task and not task.has_chances:
         raise InputError(f"calibration: {method} is for classes or labels, not a {task.kind} task. Remove it.")
 
 
@@ -45,7 +44,7 @@ def with_calibration(method: str, decision: Decision, task: Task, metric: Metric
         return Calibrated(CALIBRATORS[method](), decision)
     # A decision that fits its own thresholds has already done what a calibrator could.
     is_trusting = type(decision) is Decision or getattr(decision, "trusts_chances", False)
-    may_help = has_chances(task) and not metric.by_rank and is_trusting
+    may_help = task.has_chances and not metric.by_rank and is_trusting
     return CalibratedIfBetter(decision) if method == "auto" and may_help else decision
 
 

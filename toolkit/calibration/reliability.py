@@ -5,20 +5,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from toolkit.data import Data, Prediction, Task
+from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 
 Spacing = Literal["uniform", "quantile"]
 BINS = 10
 
 
-def has_chances(task: Task) -> bool:
-    return task.kind in ("classification", "multilabel")
-
-
 def chances_in(data: Data, prediction: Prediction | np.ndarray) -> np.ndarray:
     """A row for each of the data's, and a column for each class or label."""
-    if not has_chances(data.task):
+    if not data.task.has_chances:
         raise InputError(f"This needs the chances of classes or labels, but the task is {data.task.kind}.")
     chances = data.align(prediction).to_numpy(np.float64)
     if chances.shape != (len(data), len(data.task.columns)) or not np.isfinite(chances).all():

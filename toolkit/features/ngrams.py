@@ -12,6 +12,7 @@ from scipy import sparse
 
 from toolkit.errors import InputError
 from toolkit.features.words import Words, positions_in, tally
+from toolkit.subsets import spans
 
 COMMON_SHARE, DENSE_CELLS = 0.03, 2**24
 
@@ -121,7 +122,7 @@ def products(a: sparse.csr_array, b: sparse.csr_array) -> np.ndarray:
     is_common = np.bincount(b.indices, minlength=b.shape[1]) > COMMON_SHARE * b.shape[0]
     result = (a[:, ~is_common] @ b[:, ~is_common].T).toarray()
     common, step = np.flatnonzero(is_common), max(DENSE_CELLS // max(result.shape), 1)
-    for start in range(0, len(common), step):
-        left = a[:, common[start : start + step]].toarray()
-        result += left @ (left if a is b else b[:, common[start : start + step]].toarray()).T
+    for at in spans(len(common), step):
+        left = a[:, common[at]].toarray()
+        result += left @ (left if a is b else b[:, common[at]].toarray()).T
     return result

@@ -8,14 +8,15 @@ from pydantic import PositiveFloat, PositiveInt
 
 from toolkit.data import Data
 from toolkit.errors import InputError
-from toolkit.features.step import Step, numbers_of, thinned, with_columns
+from toolkit.features.step import Step, numbers_of, with_columns
 from toolkit.models.matrices import Dense, number_columns
 from toolkit.models.multilabel import label_sets
+from toolkit.subsets import thinned
 
 
 def _members(data: Data) -> list[np.ndarray]:
     """The rows of each class or, for a multilabel task, of each combination of labels."""
-    if data.task.kind not in ("classification", "multilabel"):
+    if not data.task.has_chances:
         raise InputError(f"Over- and under-sampling need classes or labels, but this task is {data.task.kind}.")
     classes = data.y if data.task.classes else label_sets(data.y)[1]
     return list(pd.Series(classes).groupby(classes).indices.values())

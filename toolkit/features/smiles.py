@@ -4,12 +4,10 @@ import random
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import filelock
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -18,6 +16,7 @@ from toolkit import store
 from toolkit.errors import InputError, listing
 from toolkit.features import chemistry
 from toolkit.fingerprint import fingerprint
+from toolkit.memo import remembered
 
 SHARDS = 16
 T = TypeVar("T")
@@ -41,27 +40,20 @@ def smiles_of(rows: pd.DataFrame, column: str) -> list[str]:
 
 def each_molecule(job: Callable[[str], T], smiles: Sequence[str]) -> list[T]:
     """What `job` gives for each string, from the run's cache where it is there."""
+
+    def work(new: list[str]) -> list[T]:
+        return [job(text) for text in new]
+
     if (cache := store.cache_folder()) is None:
-        known = {text: job(text) for text in set(smiles)}
+        known = remembered(None, smiles, work)
         return [known[text] for text in smiles]
     shards, folder, known = defaultdict(set), cache / "molecules" / fingerprint(job), {}
     for text in smiles:
         shards[zlib.crc32(text.encode()) % SHARDS].add(text)
     # Workers that want the same molecules take the shards in different orders, and so share the work out.
     for shard in random.Random().sample(list(shards), len(shards)):
-        known |= _filled(folder / f"{shard}.pkl", job, shards[shard])
+        known |= remembered(folder / f"{shard}.pkl", shards[shard], work, lambda path: _read(path, path.stat().st_size))
     return [known[text] for text in smiles]
-
-
-def _filled(path: Path, job: Callable[[str], T], wanted: set[str]) -> dict[str, T]:
-    known: dict[str, T] = {}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(path.with_suffix(".lock")):
-        with suppress(*store.DAMAGED):
-            known = _read(path, path.stat().st_size)
-        if missing := wanted - known.keys():
-            store.write_object(path, known := known | {text: job(text) for text in missing})
-    return known
 
 
 @lru_cache(maxsize=8 * SHARDS)

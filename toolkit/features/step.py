@@ -11,6 +11,7 @@ import pandas as pd
 from toolkit.data import Data
 from toolkit.errors import InputError, unknown
 from toolkit.models.matrices import is_number, number_columns, require_columns
+from toolkit.subsets import thinned as thinned
 
 
 class Step:
@@ -57,13 +58,6 @@ class Composed(Step):
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
         return transform_rows(self.steps_, rows)
-
-
-def thinned(data: Data, most: int, seed: int = 0) -> Data:
-    """At most this many rows, drawn at random and left in order."""
-    if len(data) <= most:
-        return data
-    return data.take(np.sort(np.random.default_rng(seed).choice(len(data), most, replace=False)))
 
 
 def matching(rows: pd.DataFrame, patterns: Sequence[str]) -> list[str]:

@@ -1,21 +1,20 @@
 """A frozen transformer's vector for each text. Within a run a text is encoded once, whatever the fold or model."""
 
-from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-import filelock
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
 from toolkit import store
 from toolkit.data import Data
+from toolkit.distances import unit_rows
 from toolkit.features.step import Step, with_columns
-from toolkit.features.topics import unit_rows
 from toolkit.features.words import text_columns, texts_of
 from toolkit.fingerprint import fingerprint
+from toolkit.memo import remembered
 
 
 @dataclass
@@ -55,16 +54,8 @@ class EmbedText(Step):
     def _vectors(self, texts: list[str]) -> np.ndarray:
         from toolkit.neural.encoders import embed
 
-        known: dict[str, np.ndarray] = {}
-        path = self._store()
-        with filelock.FileLock(path.with_suffix(".lock")) if path else nullcontext():
-            with suppress(*store.DAMAGED):
-                known = store.read_object(path) if path else {}
-            if new := sorted(set(texts) - known.keys()):
-                vectors = embed(self.backbone, new, self.length, self.chunks, self.batch_size, self.mixed_precision)
-                known.update(zip(new, vectors, strict=True))
-                if path:
-                    store.write_object(path, known)
+        options = self.length, self.chunks, self.batch_size, self.mixed_precision
+        known = remembered(self._store(), texts, lambda new: embed(self.backbone, new, *options))
         return np.stack([known[text] for text in texts])
 
     def _store(self) -> Path | None:

@@ -9,16 +9,13 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
 from toolkit.data import Data
+from toolkit.distances import unit_rows
 from toolkit.errors import InputError
 from toolkit.features.ngrams import Ngrams, Vocabularies, Vocabulary
 from toolkit.features.step import Step, matching_numbers, numbers_of, with_columns
 from toolkit.features.words import Words, corpus_of, text_columns, texts_of
 from toolkit.folds import make_folds
 from toolkit.store import shared
-
-
-def unit_rows(x: np.ndarray) -> np.ndarray:
-    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)
 
 
 @dataclass
@@ -111,9 +108,8 @@ class Discriminants(Step):
 
     def fit_transform(self, data: Data) -> Data:
         x = self.fit(data)._inputs(data.rows)
-        scores = np.zeros(
-            (len(data), len(self.names_))
-        )  # the earliest rows of forward folds have nothing to learn from
+        # The earliest rows of forward folds have nothing to learn from.
+        scores = np.zeros((len(data), len(self.names_)))
         for train, valid in make_folds(data, self.inner_folds, seed=self.seed):
             centre, weights = self._planes(x[train], data.y[train])
             scores[valid] = (x[valid] - centre) @ weights

@@ -13,6 +13,7 @@ from toolkit.errors import InputError
 from toolkit.features.step import Step, matching, matching_numbers, with_columns
 from toolkit.models.matrices import Dense
 from toolkit.settings import locate
+from toolkit.subsets import spans
 
 BATCH_ROWS, LEAST_ROWS = 10_000, 6
 
@@ -63,7 +64,7 @@ class Unsupervised(Step):
 
     def _values(self, fitted: Any, rows: pd.DataFrame) -> np.ndarray:
         """In batches, since a kernel has a number for every row and every row of the sample."""
-        batches = (rows.iloc[start : start + BATCH_ROWS] for start in range(0, len(rows), BATCH_ROWS))
+        batches = (rows.iloc[at] for at in spans(len(rows), BATCH_ROWS))
         return np.vstack([self._output(fitted, self._inputs(batch)).reshape(len(batch), -1) for batch in batches])
 
     def _joined(self, rows: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
+from toolkit.distances import unit_rows
 from toolkit.errors import InputError
 from toolkit.features.ngrams import Ngrams, Vocabulary
-from toolkit.features.topics import CorpusStep, unit_rows
+from toolkit.features.topics import CorpusStep
 from toolkit.features.words import Words
 
 
@@ -46,9 +47,8 @@ class WordVectors(CorpusStep):
             workers=1,
             **settings,
         )
-        table = (model.wv.vectors + model.syn1neg)[
-            [model.wv.get_index(term) for term in terms]
-        ]  # as word and as context
+        as_word_and_context = model.wv.vectors + model.syn1neg
+        table = as_word_and_context[[model.wv.get_index(term) for term in terms]]
         return vocabulary, table, unit_rows(x @ table).mean(axis=0)
 
     def vectors(self, words: Words) -> np.ndarray:

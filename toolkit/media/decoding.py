@@ -14,6 +14,7 @@ from toolkit.fingerprint import fingerprint
 from toolkit.media.dicom import Unreadable
 from toolkit.media.files import file_stamp, save_array
 from toolkit.store import DAMAGED, cache_folder, read_json, write_json
+from toolkit.subsets import spans
 from toolkit.workers import Workers
 
 CASES_PER_JOB = 8
@@ -48,7 +49,7 @@ def decode_once(
     if (cache := cache or cache_folder()) is None:
         raise InputError("Decoded scans need a folder. Pass cache=, or call this within toolkit.store.caching_in.")
     folder, paths = cache.resolve() / "scans" / fingerprint(decode), [Path(path) for path in sources.dropna()]
-    batches = (paths[start : start + CASES_PER_JOB] for start in range(0, len(paths), CASES_PER_JOB))
+    batches = (paths[at] for at in spans(len(paths), CASES_PER_JOB))
     jobs = [workers.submit(_decode_batch, batch, decode, folder) for batch in batches]
     records, ids = [record for job in jobs for record in job.result()], sources.dropna().index
     files = [{name: str(folder / file) for name, file in record["files"].items()} for record in records]

@@ -59,15 +59,6 @@ def read_picture(path: Path) -> np.ndarray:
     return 1 - shown if is_inverted(tags) else shown
 
 
-def picture_size(path: Path) -> tuple[int, int]:
-    """Height and width, without decoding."""
-    from pydicom import dcmread
-
-    with reading(path):
-        tags = dcmread(path, stop_before_pixels=True, specific_tags=["Rows", "Columns"])
-        return int(tags.Rows), int(tags.Columns)
-
-
 def is_inverted(tags: "Dataset") -> bool:
     return tags.get("PhotometricInterpretation") == "MONOCHROME1"
 

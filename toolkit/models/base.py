@@ -38,7 +38,7 @@ class Constant:
     """The class shares, label rates or target means of the training rows: the score to beat."""
 
     def fit(self, data: Data) -> Self:
-        self.mean_ = np.average(data.perfect, axis=0, weights=data.w)
+        self.mean_ = data.mean_truth
         return self
 
     def predict(self, data: Data) -> Prediction:

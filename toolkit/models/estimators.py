@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from toolkit.calibration.logits import shares
 from toolkit.data import Data, Prediction, Task
 from toolkit.errors import InputError
 from toolkit.models.base import Model
@@ -72,7 +73,7 @@ class Estimator:
         values = np.column_stack([fitted.predict(x) for fitted in self.fitted_])
         if task.kind != "regression" and not (self._is_classic and CLASSICS[self.estimator].regresses_labels):
             values = values.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        return data.align(values / values.sum(axis=1, keepdims=True) if task.classes else values)
+        return data.align(shares(values) if task.classes else values)
 
     @property
     def _is_classic(self) -> bool:
@@ -165,12 +166,12 @@ def _probabilities(fitted: tuple[Any, np.ndarray], x: Any, classes: int) -> np.n
 
     estimator, seen = fitted
     if hasattr(estimator, "predict_proba"):
-        shares = estimator.predict_proba(x)
+        chances = estimator.predict_proba(x)
     elif hasattr(estimator, "decision_function"):
         margins = estimator.decision_function(x)
-        shares = softmax(margins if margins.ndim == 2 else np.column_stack([-margins, margins]), axis=1)
+        chances = softmax(margins if margins.ndim == 2 else np.column_stack([-margins, margins]), axis=1)
     else:
-        shares = np.eye(len(seen))[estimator.predict(x)]
-    probabilities = np.zeros((len(shares), classes))
-    probabilities[:, seen] = shares
+        chances = np.eye(len(seen))[estimator.predict(x)]
+    probabilities = np.zeros((len(chances), classes))
+    probabilities[:, seen] = chances
     return probabilities

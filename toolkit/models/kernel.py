@@ -40,7 +40,7 @@ class Kernel:
         kernel, penalty = self._kernel(x), self.alpha * self._kernel(self.centres_).astype(np.float64)
         self.offset_ = kernel.mean(axis=0)
         kernel -= self.offset_
-        self.mean_ = np.average(data.perfect, axis=0, weights=data.w)
+        self.mean_ = data.mean_truth
         root = np.ones((len(x), 1), np.float32) if data.w is None else np.sqrt(data.w / data.w.mean())[:, None]
         a = np.multiply(kernel, root, out=kernel, casting="same_kind")  # in place: it is the largest array by far
         b = ((data.perfect - self.mean_) * root).astype(np.float32)

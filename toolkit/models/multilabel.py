@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from toolkit.calibration.logits import shares
 from toolkit.data import Data, Prediction, Task
 from toolkit.errors import InputError
 from toolkit.models.wrappers import Wrapper
@@ -37,7 +38,7 @@ class OneVsRest(Wrapper):
         binary = _classification(data, 2)
         chances = np.column_stack([binary.align(model.predict(binary)).iloc[:, 1] for model in self.models_])
         if data.task.classes:
-            chances = (chances + 1e-12) / (chances + 1e-12).sum(axis=1, keepdims=True)
+            chances = shares(chances + 1e-12)
         return data.align(chances)
 
 
@@ -82,8 +83,8 @@ class Powerset(Wrapper):
 
     def predict(self, data: Data) -> Prediction:
         classes = _classification(data, len(self.sets_))
-        shares = classes.align(self.model_.predict(classes)).to_numpy()
-        return data.align(self.sets_[shares.argmax(axis=1)] if self.hard else (shares @ self.sets_).clip(0, 1))
+        chances = classes.align(self.model_.predict(classes)).to_numpy()
+        return data.align(self.sets_[chances.argmax(axis=1)] if self.hard else (chances @ self.sets_).clip(0, 1))
 
 
 def _require_labels(data: Data, what: str) -> None:

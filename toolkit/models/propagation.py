@@ -11,7 +11,7 @@ from scipy import sparse
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.models.matrices import Dense
-from toolkit.subsets import at_most
+from toolkit.subsets import thinned
 from toolkit.unlabelled import TEST, unlabelled_rows
 
 
@@ -36,12 +36,12 @@ class NeighbourGraph:
         from sklearn.neighbors import NearestNeighbors
 
         self._check(data)
-        known = self._some(data if data.w is None else data.take(data.w > 0))
-        others = [self._some(unlabelled_rows(data, self.unlabelled)).rows] if self.unlabelled else []
+        known = thinned(data if data.w is None else data.take(data.w > 0), self.rows, self.seed)
+        others = [thinned(unlabelled_rows(data, self.unlabelled), self.rows, self.seed).rows] if self.unlabelled else []
         self.encode_ = Dense(nodes := pd.concat([known.rows, *others], ignore_index=True))
         count = min(self.neighbours, max(len(nodes) - 1, 1))
         self.index_ = NearestNeighbors(n_neighbors=count).fit(self.encode_(nodes))
-        self.usual_, self.values_ = np.average(data.perfect, axis=0, weights=data.w), known.perfect
+        self.usual_, self.values_ = data.mean_truth, known.perfect
         self.masses_ = np.ones(len(nodes))
         if known.w is not None:
             self.masses_[: len(known)] = known.w / known.w.mean()
@@ -55,9 +55,6 @@ class NeighbourGraph:
         edges = self._edges(self.encode_(data.rows)) @ sparse.diags_array(self.masses_)
         totals = edges.sum(axis=1)[:, None] + self.smoothing
         return data.align((edges @ self.values_ + self.smoothing * self.usual_) / totals)
-
-    def _some(self, data: Data) -> Data:
-        return data.take(at_most(self.rows, np.arange(len(data)), self.seed))
 
     def _edges(self, x: np.ndarray | None) -> sparse.csr_array:
         """From these rows, or from each node, to the nearest nodes: a Gaussian as wide as their mean distance."""

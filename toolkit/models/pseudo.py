@@ -8,14 +8,13 @@ import pandas as pd
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from toolkit.calibration.logits import chances_of, logits_of
-from toolkit.calibration.reliability import has_chances
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.fits import predict
 from toolkit.labelling import uncertainty
 from toolkit.models.base import layers
 from toolkit.models.wrappers import Wrapper
-from toolkit.subsets import at_most
+from toolkit.subsets import thinned
 from toolkit.unlabelled import TEST, unlabelled_rows
 
 
@@ -43,11 +42,11 @@ class PseudoLabels(Wrapper):
     def fit(self, data: Data) -> Self:
         if data.task.kind == "custom":
             raise InputError("Pseudo-labels need classes, labels or numbers, one line for each row.")
-        if not has_chances(data.task) and (self.share < 1 or self.temperature != 1):
+        if not data.task.has_chances and (self.share < 1 or self.temperature != 1):
             raise InputError("`share` and `temperature` need chances, which a regression lacks. Leave them out.")
         seed = next((layer.seed for layer in layers(self.model) if hasattr(layer, "seed")), 0)
         pool, rng = unlabelled_rows(data, self.unlabelled), np.random.default_rng(seed)
-        pool = pool.take(at_most(self.rows, np.arange(len(pool)), seed))
+        pool = thinned(pool, self.rows, seed)
         self.model_ = self.fresh()
         self.model_.fit(data)
         for _ in range(self.passes if len(pool) else 0):
@@ -60,7 +59,7 @@ class PseudoLabels(Wrapper):
         return self.model_.predict(data)
 
     def _taught(self, data: Data, pool: Data, said: np.ndarray, rng: np.random.Generator) -> Data:
-        if not has_chances(data.task):
+        if not data.task.has_chances:
             return _joined(data, pool, np.arange(len(pool)), said, self.weight)
         surest = np.argsort(uncertainty(pool, said), kind="stable")[: int(np.ceil(self.share * len(pool)))]
         exclusive = bool(data.task.classes)
@@ -81,13 +80,11 @@ def _draws(chances: np.ndarray, copies: int, exclusive: bool, rng: np.random.Gen
 
 def _joined(data: Data, pool: Data, parents: np.ndarray, labels: np.ndarray | pd.Index, weight: float) -> Data:
     """The labelled rows, then these of the pool's. No inner split parts a row's copies, or trains on later rows."""
-    count, own = len(parents), np.arange(len(data))
-    groups = own if data.groups is None else pd.factorize(data.groups, use_na_sentinel=False)[0]
-    w = np.ones(len(data)) if data.w is None else data.w
+    count, w = len(parents), np.ones(len(data)) if data.w is None else data.w
     pairs = {
         "rows": (data.rows, pool.rows.iloc[parents]),
         "truth": (data.labels, pd.DataFrame(labels).set_axis(data.labels.columns, axis=1)),
-        "groups": (pd.Series(groups), pd.Series(len(data) + parents)),
+        "groups": (pd.Series(data.units), pd.Series(len(data) + parents)),
         "weights": (pd.Series(w), pd.Series(weight * w.mean(), range(count))),
     }
     if data.time is not None:

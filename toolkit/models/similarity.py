@@ -9,6 +9,7 @@ from scipy import sparse
 
 from toolkit.features.chemistry import Fingerprint
 from toolkit.features.smiles import Counts, descriptor_matrix
+from toolkit.subsets import spans
 
 COMMON_SHARE = 0.03
 """Fragments of more molecules than this are multiplied as dense columns, which is faster for them."""
@@ -55,7 +56,7 @@ class Tanimoto:
         flags = self._flags(counts)
         rare, known_rare = flags[:, ~self.common], self.flags[:, ~self.common].T.tocsr()
         common, known_common = flags[:, self.common], self.flags[:, self.common].toarray().T
-        for at in _runs(len(smiles), STRIP_ROWS):
+        for at in spans(len(smiles), STRIP_ROWS):
             shared = (rare[at] @ known_rare).toarray() + common[at].toarray() @ known_common
             yield shared / np.maximum(totals[at, None] + self.totals - shared, 1)
 
@@ -75,7 +76,7 @@ class Closeness:
 
     def strips(self, smiles: Sequence[str]) -> Iterator[np.ndarray]:
         places, known_squares = self._places(smiles), np.square(self.places).sum(axis=1)
-        for at in _runs(len(smiles), STRIP_ROWS):
+        for at in spans(len(smiles), STRIP_ROWS):
             squares = np.square(places[at]).sum(axis=1, keepdims=True) + known_squares - 2 * places[at] @ self.places.T
             yield np.exp(np.sqrt(np.maximum(squares, 0)) * (-DESCRIPTOR_DECAY / self.typical))
 
@@ -94,14 +95,10 @@ class Similarity:
     def __call__(self, smiles: Sequence[str]) -> np.ndarray:
         total = np.zeros((len(smiles), self.count), np.float32)
         for share, part in self.parts:
-            for at, strip in zip(_runs(len(smiles), STRIP_ROWS), part.strips(smiles), strict=True):
+            for at, strip in zip(spans(len(smiles), STRIP_ROWS), part.strips(smiles), strict=True):
                 total[at] += share * strip
         return total
 
     def blocks(self, smiles: Sequence[str]) -> list[Sequence[str]]:
         """These strings in runs short enough for their similarities to fit in memory."""
-        return [smiles[at] for at in _runs(len(smiles), max(BLOCK_CELLS // self.count, 1))]
-
-
-def _runs(count: int, length: int) -> list[slice]:
-    return [slice(start, start + length) for start in range(0, count, length)]
+        return [smiles[at] for at in spans(len(smiles), max(BLOCK_CELLS // self.count, 1))]

@@ -40,7 +40,7 @@ def fit_ridge(data: Data, column: str, weights: Weights, alpha: float) -> tuple[
 
 
 def _fit_ridge(data: Data, smiles: list[str], weights: Weights, alpha: float) -> tuple[Ridge, np.ndarray]:
-    ridge = Ridge(np.average(data.perfect, axis=0, weights=data.w), [])
+    ridge = Ridge(data.mean_truth, [])
     targets = (data.perfect - ridge.mean).astype(np.float32)
     penalties = np.full(len(data), alpha) if data.w is None else alpha * data.w.mean() / data.w.clip(1e-12)
     held_out, count = np.zeros_like(targets), -(-len(data) // MOST_ROWS)

@@ -14,6 +14,7 @@ from toolkit.features.words import Words, text_columns, texts_of
 from toolkit.folds import Split
 from toolkit.models.margins import MarginChances
 from toolkit.models.matrices import Dense
+from toolkit.subsets import spans
 
 BIAS, USUAL_SLOPE, ROWS_AT_ONCE = 0.1, 8.0, 4000
 
@@ -48,7 +49,7 @@ class TextKernel:
         x = self.vocabularies_.fit_transform(Words.of(texts_of(data.rows, self.columns_)))
         self.gaussians_ = self._gaussians(data.rows)
         places = [gaussian.place(data.rows) for gaussian in self.gaussians_]
-        self.mean_ = np.average(data.perfect, axis=0, weights=data.w)
+        self.mean_ = data.mean_truth
         y, penalties = (data.perfect - self.mean_).astype(np.float32), self.alpha / self._weights(data)
         count, self.machines_ = -(-len(data) // self.most_rows), []
         for rows in map(np.sort, np.array_split(np.random.default_rng(self.seed).permutation(len(data)), count)):
@@ -65,7 +66,7 @@ class TextKernel:
         return self
 
     def predict(self, data: Data) -> Prediction:
-        parts = (data.rows.iloc[start : start + ROWS_AT_ONCE] for start in range(0, len(data), ROWS_AT_ONCE))
+        parts = (data.rows.iloc[at] for at in spans(len(data), ROWS_AT_ONCE))
         return data.align(self.curve_(np.vstack([self._scores(rows) for rows in parts])))
 
     def _scores(self, rows: pd.DataFrame) -> np.ndarray:

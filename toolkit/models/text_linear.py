@@ -89,7 +89,7 @@ class NaiveBayesSvm:
     space: ClassVar = {"cost": {"low": 0.03, "high": 10.0, "log": True}, "power": {"low": 0.0, "high": 1.0}}
 
     def fit(self, data: Data) -> Self:
-        if data.task.kind not in ("classification", "multilabel"):
+        if not data.task.has_chances:
             raise InputError(f"text_nbsvm needs classes or labels, but this task is {data.task.kind}. Use text_kernel.")
         self.encode_ = TextMatrix(data.rows, self.columns, self.ngrams, others=0)
         x = self.encode_(data.rows)
