@@ -9,6 +9,7 @@ from typing import Any
 from pipelines.assembly import Assembly
 from pipelines.config import Config
 from pipelines.presets import config_path
+from pipelines.workspace import usual_data
 from toolkit.errors import InputError
 from toolkit.reading.download import Download
 from toolkit.reading.tables import read_table
@@ -28,9 +29,10 @@ def check(
         return check_submission(Path(file), read_table(Path(sample), exact=True))
     if not competition:
         raise InputError("Say what to check against: --comp NAME with --data DOWNLOAD, or --sample FILE.")
-    assembly = Assembly(Config.load(config_path(str(competition), None), settings or {}))
+    assembly = Assembly(Config.load(path := config_path(str(competition), None), settings or {}))
+    name = assembly.config.name_at(path)
     with tempfile.TemporaryDirectory(prefix="compkit-") as scratch:
-        download = Download.open(data or Path("data", competition), Path(scratch))
+        download = Download.open(data or usual_data(name) or Path("data", name), Path(scratch))
         rules = assembly.competition.settled(download, assembly.metric if assembly.config.metric else None)
         task = rules.task(download)
         is_guess = rules is not assembly.competition and not assembly.config.metric

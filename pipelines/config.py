@@ -137,11 +137,17 @@ class Config(Strict):
     tune: TuneSettings = TuneSettings()
     claims: list[Claim] = []
 
+    def name_at(self, path: Path) -> str:
+        """What its folders under data/ and runs/ are called, if this is the config at `path`."""
+        return self.competition if self.competition.isidentifier() else path.stem
+
     @classmethod
     def load(cls, path: Path, settings: Mapping[str, Any] = {}) -> Self:
         content = read_yaml(path)
         if isinstance(content.get("format"), int):
             check_format(path, content["format"])
+            if isinstance(tune := content.get("tune"), dict) and tune.get("use_winners") is False:
+                content.setdefault("calibration", "none")  # a recipe that does not say is from before there was any
         with at(path.name):
             for key, value in settings.items():
                 _check_named(content, key, value)

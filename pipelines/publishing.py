@@ -60,6 +60,7 @@ def publish(space: Workspace, solution: Solution, unfinished: Mapping[str, Run],
 def _recipe(config: Config, solution: Solution) -> str:
     """The config with the pipeline's, the clock's and the tuner's choices written out."""
     content = config.model_dump(exclude_unset=True, exclude=PRIVATE)
+    content["calibration"] = config.calibration
     content["models"] = {name: content["models"][name] for name in solution.runs if name in config.models}
     content["tune"] = {**content.get("tune", {}), "model": None, "use_winners": False}
     if plan := content.get("blend"):

@@ -4,11 +4,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pipelines.config import ModelChoice
 from pipelines.workspace import Workspace
 from toolkit.errors import InputError
 from toolkit.fingerprint import fingerprint
 from toolkit.store import Damaged, read_json, write_json
 from toolkit.tuning.settings import parted
+
+FIRST_KEYS = {"use", "features", "model", "seeds", "space", "nested", "tuned"}
+"""A model's keys in the first `tuned.json`, which count even where they are not set."""
 
 
 def _path(space: Workspace) -> Path:
@@ -36,7 +40,14 @@ def _definition(space: Workspace, name: str) -> str:
     choice = space.config.models[name]
     steps = [step.model_dump() for step in space.assembly.steps(choice)]
     around = space.config.decision.model_dump(), space.assembly.metric.name, space.demo
-    return fingerprint(choice.model_dump(exclude={"space", "features"}), steps, around)
+    return fingerprint(_without_unused(choice.model_dump(exclude={"space", "features"})), steps, around)
+
+
+def _without_unused(settings: dict[str, Any]) -> dict[str, Any]:
+    """Or each key that a release adds to the config would part every stored winner from its model."""
+    inner = {"model": _without_unused(settings["model"])} if settings["model"] else {}
+    unused = {name for name in ModelChoice.model_fields.keys() - FIRST_KEYS if not settings[name]}
+    return {name: value for name, value in settings.items() if name not in unused} | inner
 
 
 def save_winners(space: Workspace, name: str, trials: list[dict[str, Any]]) -> None:

@@ -27,6 +27,8 @@ from toolkit.validation import open_workers
 from toolkit.workers import Workers, cores
 
 DEMO_NOTE = "DEMO: this run is on generated data. Its scores say nothing about the real competition."
+GENERATED = ".generated"
+"""The file that marks a folder of demo data."""
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,9 @@ def open_workspace(
     assembly = Assembly(Config.load(path, settings))
     with at(path.name):
         assembly.check()
-    name = assembly.config.competition if assembly.config.competition.isidentifier() else path.stem
+    name = assembly.config.name_at(path)
     if data is None:
-        data = next((place for place in (Path("data", name), Path("data", f"{name}.zip")) if place.exists()), None)
+        data = usual_data(name)
     elif not str(data).strip() or not Path(data).expanduser().exists():
         raise InputError(f"{str(data)!r} does not exist. Give the folder or zip of the competition's download.")
     folder = Path(out or Path("runs", name if data else f"{name}-demo")).expanduser()
@@ -122,6 +124,10 @@ def open_workspace(
     with lock, naming_extras():
         download = Download.open(data or _demo(assembly, folder), folder)
         yield Workspace(assembly, download, folder, demo=demo or data is None)
+
+
+def usual_data(name: str) -> Path | None:
+    return next((place for place in (Path("data", name), Path("data", f"{name}.zip")) if place.exists()), None)
 
 
 def _lock(out: Path) -> filelock.BaseFileLock:
@@ -142,7 +148,7 @@ def _demo(assembly: Assembly, out: Path) -> Path:
         if store.read_json(out / "summary.json").get("demo") is False:
             raise InputError(f"{out} holds a run on real data, which a demo would replace. Give DATA, or another OUT.")
     folder, key = out / "demo-data", fingerprint(assembly.competition)
-    marker = folder / ".generated"
+    marker = folder / GENERATED
     if not marker.exists() or marker.read_text() != key:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()

@@ -16,7 +16,6 @@ Run = Annotated[
     str, typer.Argument(help="A name from `compkit leaderboard`, such as moa/12, or an OUT for its latest.")
 ]
 RunOrModel = Annotated[str, typer.Argument(help="A run, such as moa/12, or one of its models: moa/12:lightgbm.")]
-Moved = Annotated[str | None, typer.Option(help="The download, if it has moved since the run.")]
 
 
 @commands.command()
@@ -58,7 +57,9 @@ def public(
 
 
 @commands.command()
-def compare(first: RunOrModel, second: RunOrModel, metric: options.MetricOption = None, data: Moved = None) -> None:
+def compare(
+    first: RunOrModel, second: RunOrModel, metric: options.MetricOption = None, data: options.Moved = None
+) -> None:
     """Say whether two runs differ by more than noise."""
     from pipelines import ledger
     from pipelines.console import Terminal
@@ -78,7 +79,7 @@ def blend(
     runs: Annotated[list[str], typer.Argument(help="Runs on the same folds, such as moa/3 5 8:lightgbm.")],
     out: Annotated[str | None, typer.Option(help="The OUT whose ledger gets it. [default: the first run's]")] = None,
     settings: options.Settings = None,
-    data: Moved = None,
+    data: options.Moved = None,
 ) -> None:
     """Blend the models of several runs into a new submission, with no training."""
     from pipelines import ledger
@@ -105,7 +106,7 @@ def import_oof(
     test: Annotated[str, typer.Argument(help="The same model's test predictions.")],
     folds: Annotated[str | None, typer.Option(help="The folds that it used, if OOF has no column `fold`.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call the model. [default: as its file]")] = None,
-    data: Moved = None,
+    data: options.Moved = None,
 ) -> None:
     """Add someone else's model to the ledger, to compare and blend."""
     from pipelines import ledger

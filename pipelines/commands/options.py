@@ -12,6 +12,7 @@ Competition = Annotated[str, typer.Argument(help="A name from `compkit list`, or
 DataOption = Annotated[
     str | None, typer.Option(help="The download's folder or zip. [default: data/COMP, or demo data]")
 ]
+Moved = Annotated[str | None, typer.Option(help="The download, if it has moved since the run.")]
 Out = Annotated[str | None, typer.Option(help="The folder for results and the cache. [default: runs/COMP]")]
 Budget = Annotated[float | None, typer.Option(min=1, help="Seconds for the whole command.")]
 Preset = Annotated[str | None, typer.Option(help="Such as report or tiny. [default: default]")]

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
+from pipelines.commands import options
+
 commands = typer.Typer()
 
 Slug = Annotated[str | None, typer.Option(help="For a competition of your own: its name in Kaggle's address.")]
-Moved = Annotated[str | None, typer.Option(help="The run's download, if it has moved.")]
 
 
 @commands.command()
@@ -26,7 +27,7 @@ def download(
 def export(
     run: Annotated[str, typer.Argument(help="A run's OUT, such as runs/moa.")],
     out: Annotated[str | None, typer.Option(help="The bundle's folder. [default: RUN/bundle]")] = None,
-    data: Moved = None,
+    data: options.Moved = None,
     wheels: Annotated[
         str | None, typer.Option(metavar="PYTHON", help="Add the libraries, as Linux wheels for this Python: 3.12.")
     ] = None,
@@ -59,7 +60,7 @@ def submit(
     run: Annotated[str, typer.Argument(help="A run, such as runs/moa or moa/3, or a submission file.")],
     message: Annotated[str | None, typer.Option("--message", "-m", help="[default: the run and its CV score]")] = None,
     competition: Annotated[str | None, typer.Option("--comp", help="For a file that is not a run's.")] = None,
-    data: Moved = None,
+    data: options.Moved = None,
     slug: Slug = None,
     notebook: Annotated[str | None, typer.Option(help="OWNER/NAME. [default: the one that export wrote]")] = None,
     version: Annotated[int | None, typer.Option(min=1, help="The notebook's version, for a code competition.")] = None,
@@ -69,5 +70,5 @@ def submit(
     """Check a submission, send it to Kaggle, and record its public score."""
     from pipelines.shipping import submitting
 
-    options: dict[str, Any] = {"competition": competition, "data": data, "slug": slug, "notebook": notebook}
-    submitting.submit(run, message, version=version, wait=submitting.WAIT if wait is None else wait, yes=yes, **options)
+    target: dict[str, Any] = {"competition": competition, "data": data, "slug": slug, "notebook": notebook}
+    submitting.submit(run, message, version=version, wait=submitting.WAIT if wait is None else wait, yes=yes, **target)

@@ -38,8 +38,8 @@ def download(
 def _identified(competition: str, slug: str | None) -> tuple[str, Platform, str]:
     """The name of its folder, its platform, and the command that runs it."""
     if competition.lower().endswith(YAML_SUFFIXES):
-        known = Config.load(path := Path(competition).expanduser()).competition
-        name = known if known.isidentifier() else path.stem
+        config = Config.load(path := Path(competition).expanduser())
+        known, name = config.competition, config.name_at(path)
     elif competition in {*presets(), *PLATFORMS}:
         name = known = competition
     else:

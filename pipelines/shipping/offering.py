@@ -12,6 +12,7 @@ from pipelines.presets import config_path
 from pipelines.shipping.manifest import NAME, USUAL_FOLDER, Manifest, digest_of
 from pipelines.shipping.notebook import NOBODY, notebook_in, upload_steps
 from pipelines.summary import Summary
+from pipelines.workspace import GENERATED
 from toolkit.errors import InputError
 
 
@@ -47,7 +48,7 @@ def is_generated(summary: Summary) -> bool:
 
 def _has_generated(data: str | Path | None) -> bool:
     """Demo data stays demo data when it is given as a download."""
-    return bool(data) and Path(str(data), ".generated").expanduser().exists()
+    return bool(data) and Path(str(data), GENERATED).expanduser().exists()
 
 
 def _refuse_demo(file: Path, is_demo: bool) -> None:

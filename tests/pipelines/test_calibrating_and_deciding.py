@@ -52,6 +52,15 @@ def test_a_run_calibrates_says_so_and_keeps_it_all_in_the_decision(run_page, tmp
     )
 
 
+def test_a_recipe_from_before_calibration_stays_uncalibrated(run_page, tmp_path):
+    calibrated, recipe = run_page("calibration.md"), (tmp_path / "out" / "recipe.yaml").read_text()
+    scores = []
+    for text in (recipe, recipe.replace("calibration: auto\n", "")):
+        (path := tmp_path / "recipe.yaml").write_text(text)
+        scores.append(pipelines.run(path, out=tmp_path / "out", quiet=True).cv)
+    assert scores == pytest.approx([calibrated.cv, calibrated.models["bayes"].cv])
+
+
 def test_the_profit_decision_earns_more_than_the_likeliest_class(run_page):
     assert run_page("decisions.md").cv > run_page("decisions.md", decision="none").cv + 0.3
 
