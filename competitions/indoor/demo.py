@@ -39,7 +39,7 @@ class Walker:
 
     def __init__(self, mall: Mall, floor: int, rng: np.random.Generator) -> None:
         self.mall, self.floor, self.rng = mall, floor, rng
-        self.route, self.speed = mall.route(floor, rng.integers(2, 7), rng), rng.uniform(1.1, 1.4)
+        self.route, self.speed = mall.route(floor, int(rng.integers(2, 7)), rng), rng.uniform(1.1, 1.4)
         self.times = np.r_[0, np.cumsum(np.abs(np.diff(self.route))) / self.speed * 1000].astype(int) + 7
         self.clock = FIRST_DAY + int(rng.integers(10**9))
 

@@ -58,7 +58,7 @@ class Mall:
 
         folder.mkdir(parents=True)
         rooms = [np.r_[BLOCK * np.array(at) + CORRIDOR, BLOCK * np.add(at, 1)] for at in np.ndindex(self.blocks)]
-        shapes = [{"type": "MultiPolygon", "coordinates": [[_ring(np.r_[0, 0, self.size])]]}]
+        shapes: list[dict] = [{"type": "MultiPolygon", "coordinates": [[_ring(np.r_[0, 0, self.size])]]}]
         shapes += [{"type": "Polygon", "coordinates": [_ring(room)]} for room in rooms]
         features = [{"type": "Feature", "geometry": shape, "properties": {}} for shape in shapes]
         (folder / SHAPES).write_text(json.dumps({"type": "FeatureCollection", "features": features}))

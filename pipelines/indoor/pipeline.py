@@ -58,7 +58,7 @@ class IndoorPipeline(Pipeline):
         figures = {own.name: own(solution.validated, solution.cross_fitted) for own in (DISTANCE, FLOOR_ACCURACY)}
         if isinstance(solution.decision, Snap):
             names = "snapped to a waypoint within, metres", "snapped to a corridor within, metres"
-            figures |= dict(zip(names, solution.decision.radii_.tolist(), strict=True))
+            figures |= dict(zip(names, solution.decision.radii_, strict=True))
         return figures
 
     def plots(self, solution: Solution) -> list[Plot]:

@@ -1,6 +1,7 @@
 """Snapping. It comes after the blend, since a mean of snapped answers is snapped no longer."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from toolkit.data import Data, Prediction
 from toolkit.decisions import Decision
 from toolkit.metrics.metric import Metric
 
-RADII = np.array([0, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 10])
+RADII = 0.0, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0
 PER_METRE = 2
 
 
@@ -38,9 +39,10 @@ class Snap(Decision):
                 self.corridors_[site, floor] = clearance[1 :: PIXELS // PER_METRE, 1 :: PIXELS // PER_METRE] > 1
                 walkable = self._walkable((site, floor), guesses := np.concatenate(guessed))
                 trials.append([np.concatenate(true), guesses, nearest_of_others(true, guessed), walkable])
-        truth, *choices = np.hstack(trials)
-        errors = [[np.abs(_snapped(*choices, near, far) - truth).sum() for far in RADII] for near in RADII]
-        self.radii_ = RADII[list(np.unravel_index(np.argmin(errors), np.shape(errors)))]
+        truth, spots, known, walkable = np.hstack(trials)
+        self.radii_ = min(
+            product(RADII, RADII), key=lambda radii: np.abs(_snapped(spots, known, walkable, *radii) - truth).sum()
+        )
         return self
 
     def decide(self, data: Data, prediction: Prediction) -> Prediction:

@@ -14,7 +14,7 @@ from toolkit.media.decoding import Decoded
 from toolkit.media.dicom import Unreadable
 
 SCAN_SECONDS = 2.0
-NOTHING = {
+NOTHING: dict[str, np.ndarray] = {
     "steps": NO_STEPS,
     "readings": np.empty((3, 0), np.float32),
     "transmitters": np.empty(0, np.uint64),

@@ -173,8 +173,8 @@ def test_snapping_goes_to_known_waypoints_and_out_of_shops_only_where_that_helps
     assert POSITION_ERROR(survey, snapped) == 0
 
     snap, in_a_shop = Snap().fit(survey, survey.labels, POSITION_ERROR), survey.labels.assign(x=14.0, y=6.0)
-    assert snap.radii_.tolist() == [0, 0]
-    snap.radii_ = [0, 3]
+    assert snap.radii_ == (0, 0)
+    snap.radii_ = 0, 3
     assert points(snap.decide(survey, in_a_shop)) == pytest.approx(14 + 3.5j, abs=0.5)
 
 
