@@ -24,6 +24,8 @@ from toolkit.reading.download import Download
 from toolkit.settings import at
 
 TOTAL = r"(?i)(grand )?(totals?|sum):?"
+LEAST_WEIGHT = 1e-9
+"""Of the mean. It stands for 0, so that a fold or a class with only such rows still has an average."""
 MANY_COLUMNS = 500
 """From here, numbers are held in 32 bits, as the models take them."""
 
@@ -146,4 +148,6 @@ def _weights(name: str, cells: pa.ChunkedArray, needed: np.ndarray) -> np.ndarra
         raise InputError(
             f"{name} must be a weight of 0 or more, but is not in row {wrong.argmax() + 1}. Mend that cell."
         )
-    return weights
+    if not (usual := weights[needed].mean()):
+        raise InputError(f"{name} is 0 in every row, so it cannot be a weight. Mend data.weight.")
+    return np.maximum(weights, LEAST_WEIGHT * usual)

@@ -270,6 +270,15 @@ def test_groups_that_go_on_into_the_test_period_are_not_held_out_of_forward_fold
     assert len(make_folds(found.train, 3)) == 3
 
 
+def test_rows_of_no_weight_count_for_nothing_but_can_be_scored_alone(load):
+    rows = pd.DataFrame({"id": range(4), "size": 1.5, "colour": "red", "y": [1, 3, 5, 7], "w": [0, 0, 1, 3]})
+    train, mae = load(USUAL | {"train.csv": rows}, "mae", weight="w").train, get_metric("mae")
+    scores = [mae(part, part.align(np.zeros(len(part)))) for part in (train, train.take(np.arange(2)))]
+    assert scores == pytest.approx([6.5, 2])
+    with pytest.raises(InputError, match="w is 0 in every row"):
+        load(USUAL | {"train.csv": rows.assign(w=0)}, "mae", weight="w")
+
+
 def test_with_no_sample_the_submission_is_the_ids_and_the_targets(load):
     files = {"train.csv": TRAIN, "test.csv": TEST}
     assert load(files).written([0.25, 0.75]) == "id,y\n007,0.25\n1e5,0.75\n"
