@@ -18,7 +18,7 @@ from toolkit.reading.layout import plain, spelt_as
 
 MOST_CLASSES, MOST_NEGATIVE = 10_000, 0.05
 KAPPAS = ("qwk", "kappa", "linear_kappa")
-ON_LABEL_SETS = ("f1_samples", "subset_accuracy", "hamming", "zero_one")
+ON_LABELS = ("f1_samples", "subset_accuracy", "hamming", "zero_one", "profit")
 AFFIRMING = re.compile(r"^(t|yes|true|pos|positive|present|presence)$|^>")
 DENYING = re.compile(r"^(false|neg|negative|absent|absence|none|normal|benign|healthy)$|^(no|not|non)\b|^<")
 
@@ -96,7 +96,7 @@ def _settled_positive(table: Description, labels: list[str], sample: pa.Table | 
             raise InputError(f"data.positive: {unknown('class', table.positive, labels)}")
         return positive
     is_lone_chance = table.submit == "probabilities" and len(answers) == 1
-    matters = metric and (is_lone_chance or metric.name in ("f1", "average_precision"))
+    matters = metric and (is_lone_chance or metric.name in ("f1", "average_precision", "profit"))
     if not (positive := _positive(labels, [*answers, *table.targets])) and matters:
         raise InputError(f"Cannot tell which of {listing(labels)} is positive. Name it with --set data.positive=LABEL.")
     return positive
@@ -139,7 +139,7 @@ def _submit(table: Description, labels: list[str], sample: pa.Table | None, metr
         return "top"
     if labels and sample is not None and sample.num_columns > 1:
         return "probabilities"
-    if metric and (metric.of_confusion or metric.name in ON_LABEL_SETS):
+    if metric and (metric.of_confusion or metric.name in ON_LABELS):
         return "labels"
     if table.kind == "regression":
         return "numbers"

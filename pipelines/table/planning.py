@@ -66,6 +66,8 @@ def _decision(shape: Shape) -> str:
         return "label_thresholds" if shape.metric.startswith("f1_") else "none"
     if shape.metric == "qwk":
         return "even_cuts" if is_small else "cut_points"
+    if shape.metric == "profit":
+        return "profit"
     if shape.metric == "mae":
         return "round" if shape.is_whole else "none"
     if shape.kind == "regression":

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pipelines
 import toolkit as tk
 from pipelines.assembly import Assembly
 from pipelines.config import Config, ModelChoice
@@ -90,3 +91,14 @@ def test_a_short_series_learns_from_its_other_columns(rng):
     rows = pd.DataFrame({"year": range(1980, 2020), "rain": rng.normal(size=40)})
     config, train, test = plan(rows, 100 + 5 * rows["rain"], time=rows["year"])
     assert explained(config, train, test, {"use": "forecast", "model": "wide_linear"}) > 0.5
+
+
+def test_profit_is_answered_with_the_labels_that_earn_most(rng, tmp_path):
+    """One customer in five buys, which is unlikely but well worth a call."""
+    train = pd.DataFrame({"x": rng.random(ROWS), "buys": np.where(np.arange(ROWS) % 5, "no", "yes")})
+    metric = {"use": "profit", "true_positive": 99, "false_positive": -1}
+    settings = {"workers": 0, "pipeline.portfolio": False, "models": {"rate": "constant"}}
+    answers, _ = pipelines.fit_table(
+        train, train[["x"]][:5], "buys", metric, out=tmp_path, settings=settings, quiet=True
+    )
+    assert answers["buys"].tolist() == ["yes"] * 5
