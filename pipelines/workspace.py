@@ -90,7 +90,7 @@ class Workspace:
         options = plan.model_dump(include={"repeats", "stratify", "holdout", "horizon"})
         return make_folds(data, plan.count, seed=self.config.seed, **options)
 
-    def engine(self, train: Data, folds: Folds, test: Data, **options: Any) -> Engine:
+    def engine(self, train: Data, folds: Folds, test: Data | None, **options: Any) -> Engine:
         combine, refit = self.assembly.pipeline.combine, self.config.refit
         return Engine(train, folds, test, cache=self.cache, combine=combine, refit=refit, **options)
 

@@ -15,7 +15,7 @@ def features(shape: Shape, rows: float, columns: int, crosses: int = 0) -> float
     return OVERHEAD + 1e-4 * shape.columns + handled * (per_row + 2e-6 * shape.has_time)
 
 
-def trees(shape: Shape, rows: float, columns: float, rounds: int, leaves: int) -> float:
+def trees(shape: Shape, rows: float, columns: float, rounds: int, leaves: float) -> float:
     """`columns` is how many each tree sees."""
     depth, leaves = log2(leaves), min(leaves, rows / 15)
     fit = 8e-6 * (leaves + 4) * (1 + columns / 12) + rows * (3e-8 + 5e-10 * columns * depth)

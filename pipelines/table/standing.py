@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from toolkit.engine import Engine
 from toolkit.ensembling import Weights, blend
@@ -29,7 +30,7 @@ class Standing:
         if len(run.missing) <= JUDGED_FOLDS:
             return True
         part = data.take(np.concatenate(positions))
-        guesses = {one.name: part.align(np.vstack([one.fits[n].valid for n in folds])) for one in (*finished, run)}
+        guesses = {one.name: pd.concat([one.fits[n].valid for n in folds]) for one in (*finished, run)}
         if run.name in self._near_best({name: self.metric(part, one) for name, one in guesses.items()}, BEHIND):
             return True
         return run.name in LeastSquares(part, [np.arange(len(part))], guesses, self.metric).select([0])
