@@ -21,13 +21,13 @@ from toolkit.engine import Engine
 from toolkit.errors import InputError, listing
 from toolkit.findings import gains, shift
 from toolkit.findings.finding import Finding
-from toolkit.findings.sample import drawn_from
 from toolkit.findings.survey import Survey
 from toolkit.metrics.metric import Metric
 from toolkit.reporting import charts, data_plots, describing, refitting
 from toolkit.reporting.model_plots import blend_importances, learning_plot, tuning_plot
 from toolkit.reporting.parts import Plot, Section
 from toolkit.runs import Run
+from toolkit.subsets import thinned
 from toolkit.workers import Deadline
 
 MOST_SHUFFLED, SHUFFLING_SHARE = 30, 0.4
@@ -140,7 +140,7 @@ class Analyses:
         columns = sorted(held.rows.columns, key=lambda name: -shares.get(name, 0))[:MOST_SHUFFLED]
         if len(columns) < 2 or held.media is not None:  # beside media, columns are embeddings or matter little
             return
-        few = held.take(np.sort(drawn_from(len(held), refitting.SCORED_ROWS)))
+        few = thinned(held, refitting.SCORED_ROWS)
         folder, seconds = run.fits[len(run.folds) - 1].folder, max(SHUFFLING_SHARE * self.engine.deadline.left, 0)
         job = self.engine.workers.submit(refitting.importances_of_fit, folder, few, self._metric, columns, seconds)
         if len(losses := {} if job.exception() else job.result()) < len(columns):

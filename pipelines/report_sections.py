@@ -9,12 +9,12 @@ from pipelines.judging import has_plain_answers
 from pipelines.solving import STACK, Solution
 from pipelines.summary import Summary
 from toolkit.data import Data, Prediction
-from toolkit.findings.sample import drawn_from
 from toolkit.profit import gains_of
 from toolkit.reporting import charts, diagnostics, task_plots
 from toolkit.reporting.model_plots import blend_importances, fold_plot, training_curves, training_plot
 from toolkit.reporting.parts import Plot, Table
 from toolkit.reporting.svg import number, short
+from toolkit.subsets import at_most
 
 CURVE_CELLS, MOST_MODELS, MOST_RATES, SHOWN_COLUMNS = 200_000, 12, 12, 4
 
@@ -33,9 +33,8 @@ def model_plots(solution: Solution, summary: Summary) -> list[Plot]:
 
 
 def _correlation_plots(solution: Solution) -> list[Plot]:
-    names = sorted(solution.runs.keys() - {STACK}, key=lambda name: (-solution.weights.get(name, 0), name))[
-        :MOST_MODELS
-    ]
+    heaviest_first = sorted(solution.runs.keys() - {STACK}, key=lambda name: (-solution.weights.get(name, 0), name))
+    names = heaviest_first[:MOST_MODELS]
     if not solution.folds or solution.train.task.kind == "custom" or len(names) < 2:
         return []
     data, oofs = _thinned(solution.validated, [solution.runs[name].oof for name in names])
@@ -45,7 +44,7 @@ def _correlation_plots(solution: Solution) -> list[Plot]:
 
 def _thinned(data: Data, predictions: list[Prediction]) -> tuple[Data, list[Prediction]]:
     """Enough rows for a curve. The predictions are in the rows' order, so no ids need looking up."""
-    few = np.sort(drawn_from(len(data), max(CURVE_CELLS // len(data.task.columns), 1000)))
+    few = at_most(max(CURVE_CELLS // len(data.task.columns), 1000), np.arange(len(data)))
     return data.with_rows(data.rows[[]]).take(few), [prediction.iloc[few] for prediction in predictions]
 
 
@@ -71,7 +70,7 @@ def _chance_plots(solution: Solution) -> list[Plot]:
     plots = [*task_plots.ranking_plots(data, chances), task_plots.reliability_plot(data, versions)]
     *_, final = versions.values()
     if gains_of(solution.metric) and len(data.task.classes) == 2:
-        plots.append(task_plots.profit_plot(data, final, solution.metric, getattr(solution.decision, "share", 1.0)))
+        plots.append(task_plots.profit_plot(data, final, solution.metric, getattr(solution.rule, "share", 1.0)))
     return [*plots, task_plots.coverage_plot(data, final)]
 
 
@@ -81,10 +80,8 @@ def _worst_rows(solution: Solution, prediction: Prediction) -> Table:
     worst = diagnostics.worst_rows(data, prediction, log=(log := solution.metric.name == "rmsle"))
     error = "log loss" if data.task.kind != "regression" else "log error" if log else "error"
     worst = worst.rename(columns={"error": error}).drop(columns=["target"] * (len(data.task.targets) == 1))
-    columns = sorted(data.rows.columns.difference([data.ids.name], sort=False), key=lambda name: -shares.get(name, 0))[
-        :SHOWN_COLUMNS
-    ]
-    values = data.rows[columns].loc[data.ids.isin(worst.index)].loc[worst.index]
+    columns = sorted(data.rows.columns.difference([data.ids.name], sort=False), key=lambda name: -shares.get(name, 0))
+    values = data.rows[columns[:SHOWN_COLUMNS]].loc[data.ids.isin(worst.index)].loc[worst.index]
     return _table("The worst rows", str(data.ids.name or "row"), pd.concat([worst, values], axis=1))
 
 

@@ -19,8 +19,6 @@ def explore(train: Data, test: Data) -> list[Plot]:
         Plot("Categories, train beside test", plots.grouped_bars(shares, "share of rows")),
         Plot("Feature densities, train beside test", plots.densities(samples)),
         Plot("Correlations", plots.correlation_maps(_correlations(train.rows))),
-        Plot("Labels per row", plots.bars(_labels_per_row(train), "rows")),
-        Plot("The most frequent labels", plots.bars(train.labels.sum().to_dict(), "positive rows")),
     ]
 
 
@@ -38,7 +36,3 @@ def _correlations(rows: pd.DataFrame) -> dict[str, np.ndarray]:
     with np.errstate(invalid="ignore", divide="ignore"):
         both, genes = np.corrcoef(readings.to_numpy().T, dtype=np.float32), len(GENES)
     return {"genes": both[:genes, :genes], "cells": both[genes:, genes:], "both": both}
-
-
-def _labels_per_row(train: Data) -> dict[str, float]:
-    return {str(count): rows for count, rows in enumerate(np.bincount(train.y.sum(axis=1).astype(int))) if rows}

@@ -12,7 +12,7 @@ from competitions.playlist.scoring import hits_of
 from pipelines.playlist.catalogue import Playlists
 from pipelines.playlist.models import Continuer, Retrieved
 from toolkit.data import Data
-from toolkit.features.topics import unit_rows
+from toolkit.distances import unit_rows
 from toolkit.fits import predict
 from toolkit.models.base import Model
 from toolkit.models.matrices import MOST_ONE_HOT_LEVELS, Dense, is_number

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from pipelines.playlist.catalogue import Playlists
 from pipelines.playlist.shelves import RECENT, Comparison, Shelves, views_of
-from toolkit.features.topics import unit_rows
+from toolkit.distances import unit_rows
 from toolkit.retrieval.baskets import Baskets
 from toolkit.retrieval.retrievers import Rarity, batches
 from toolkit.retrieval.vectors import Factorisation, Item2Vec, ItemVectors

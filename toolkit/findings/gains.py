@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from toolkit.comparison import Spread
+from toolkit.comparison import OVERLAP, Spread
 from toolkit.data import Data, Prediction
 from toolkit.findings.finding import Finding
-from toolkit.findings.sample import MOST_ROWS, drawn_from
+from toolkit.findings.sample import MOST_ROWS
 from toolkit.folds import Folds
 from toolkit.metrics.metric import Metric
+from toolkit.subsets import drawn_from
 from toolkit.uncertainty import blocks, jackknife_variance, scores_without
 
 MOST_CELLS, MOST_CLASSES_TRIED = 30_000, 3
@@ -46,10 +47,7 @@ def _score(part: Data, whole: Prediction, places: np.ndarray, rows: int, metric:
 
 
 def _noise(data: Data, pair: Sequence[Prediction], metric: Metric) -> float:
-    """Of the difference between two scores, from blocks of rows: left out in turn or, where large, scored alone.
-
-    Out of fold, luck counts twice, and so the variance is doubled.
-    """
+    """Of the difference between two scores, from blocks of rows: left out in turn or, where large, scored alone."""
     block = blocks(data)
     if (count := int(block.max()) + 1) < 2:
         return np.nan
@@ -58,7 +56,7 @@ def _noise(data: Data, pair: Sequence[Prediction], metric: Metric) -> float:
     else:
         gains = [_difference(data, block == number, pair, metric) for number in range(count)]
         variance = float(pd.Series(gains).sem()) ** 2
-    return Spread(2 * variance, count - 1).reach(0.95)
+    return Spread(OVERLAP * variance, count - 1).reach(0.95)
 
 
 def _difference(data: Data, mask: np.ndarray, pair: Sequence[Prediction], metric: Metric) -> float:
@@ -81,7 +79,7 @@ def best_constant(data: Data, metric: Metric) -> np.ndarray:
 
 
 def _constants(data: Data) -> Iterator[np.ndarray]:
-    mean = np.average(data.perfect, axis=0, weights=data.w)
+    mean = data.mean_truth
     yield mean
     if data.task.classes:
         yield from (np.arange(len(mean)) == common for common in np.argsort(-mean)[:MOST_CLASSES_TRIED])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from toolkit.data import Data
 from toolkit.findings import columns
+from toolkit.subsets import drawn_from
 
 MOST_ROWS, LEAST_ROWS, MOST_CELLS = 20_000, 300, 1_000_000
 """For each side."""
@@ -106,11 +107,6 @@ class Sample:
         """The declared group of each training row."""
         groups = self.train.groups
         return None if groups is None else pd.factorize(groups.iloc[self.drawn], use_na_sentinel=False)[0]
-
-
-def drawn_from(count: int, most: int, seed: int = 0) -> np.ndarray:
-    """Up to `most` of `count` positions, shuffled."""
-    return np.random.default_rng(seed).choice(count, min(count, most), replace=False)
 
 
 def target_of(data: Data, positions: np.ndarray) -> np.ndarray:

@@ -12,8 +12,9 @@ import pandas as pd
 
 from toolkit.findings import columns, likeness
 from toolkit.findings.finding import SURE, Finding, Severity, percent
-from toolkit.findings.sample import MOST_ROWS, Sample, drawn_from
+from toolkit.findings.sample import MOST_ROWS, Sample
 from toolkit.folds import Folds
+from toolkit.subsets import drawn_from
 
 TIME_WORDS = {"date", "datetime", "time", "timestamp", "day", "week", "month", "quarter", "year", "period", "era"}
 GROUP_WORDS = {"id", "group", "patient", "subject", "user", "customer", "person", "session", "speaker", "player"}

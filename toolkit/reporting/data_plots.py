@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from toolkit.data import Data
-from toolkit.findings.sample import MOST_ROWS, Sample, drawn_from
+from toolkit.findings.sample import MOST_ROWS, Sample
 from toolkit.findings.shift import Shift
 from toolkit.reporting import charts, describing
 from toolkit.reporting.parts import Plot
 from toolkit.reporting.svg import COLOURS, Chart, number, short
+from toolkit.subsets import drawn_from
 
 PANELS, CATEGORIES, LEVELS, MOST_BARS, LEAST_MAPPED = 6, 3, 4, 12, 10
 RARE, DAYS_A_YEAR = 0.02, 365.2425

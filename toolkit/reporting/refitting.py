@@ -9,7 +9,7 @@ import pandas as pd
 
 from toolkit.data import Data
 from toolkit.engine import Engine
-from toolkit.findings.sample import Sample, drawn_from
+from toolkit.findings.sample import Sample
 from toolkit.fits import predict, read_model
 from toolkit.folds import Folds, Split, make_folds
 from toolkit.metrics.catalogue import get_metric
@@ -17,6 +17,7 @@ from toolkit.metrics.metric import Metric
 from toolkit.models.base import Model
 from toolkit.models.lightgbm import LightGBM
 from toolkit.reporting.model_plots import blend_importances
+from toolkit.subsets import at_most
 from toolkit.workers import Deadline
 
 SHARES = 0.1, 0.2, 0.4, 0.7, 1.0
@@ -30,7 +31,7 @@ def learning_curve(engine: Engine, model: Model, metric: Metric, shares: Sequenc
     """
     data, (rows, valid), scores = engine.data, engine.folds.splits[-1], {}
     for subset in _growing(data, rows, shares):
-        seen = np.sort(subset[drawn_from(len(subset), SCORED_ROWS)])
+        seen = at_most(SCORED_ROWS, subset)
         both = Folds(data.ids, (Split(subset, np.union1d(seen, valid)),))  # one fit answers for both
         (run,) = engine.on(data, both).run([("learning curve", model)])
         if run.finished:

@@ -8,7 +8,6 @@ import pandas as pd
 from toolkit.calibration.reliability import expected_calibration_error, maximum_calibration_error, reliability
 from toolkit.coverage import coverage_curve
 from toolkit.data import Data, Prediction
-from toolkit.findings.sample import drawn_from
 from toolkit.metrics.catalogue import confusion_of, get_metric
 from toolkit.metrics.confusion import ratio
 from toolkit.metrics.metric import Metric
@@ -17,6 +16,7 @@ from toolkit.reporting import charts
 from toolkit.reporting.diagnostics import ranking_curve, residuals
 from toolkit.reporting.parts import Plot
 from toolkit.reporting.svg import number, short
+from toolkit.subsets import drawn_from
 
 MOST_CLASSES, MOST_CURVES, MOST_SPOTS, LEAST_COVERAGE = 24, 5, 2000, 0.02
 DIAGONAL = (0, 1), (0, 1)
