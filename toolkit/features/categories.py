@@ -41,7 +41,8 @@ class Evidence:
         few = [name for name in self.kinds.discrete if self.kinds.levels[name] <= MOST_LEVELS and name not in codes]
         singles = {name: self._numbers([name]) for name in [*self.kinds.categories, *codes, *few][:MOST_TESTED]}
         best = sorted(singles, key=lambda name: -_z(singles[name], self.y))[:MOST_PAIRED]
-        rest, levels = self.y, {(name,): singles[name].max() + 1 for name in best}
+        levels: dict[tuple[str, ...], int] = {(name,): singles[name].max() + 1 for name in best}
+        rest = self.y
         for name in best * 2 if strict else ():
             rest = _beyond(singles[name], rest, smoothing=30)
         found = {}

@@ -45,7 +45,7 @@ class DateParts(Step):
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
         require_columns(rows, self.columns_)
-        made = {}
+        made: dict[str, np.ndarray] = {}
         for name, parts in self.parts_.items():
             codes, moments = pd.factorize(rows[name], use_na_sentinel=False)
             made |= {f"{name} {part}": values.to_numpy()[codes] for part, values in _parts(moments)[parts].items()}

@@ -43,7 +43,8 @@ class TextScores(Step):
             scores[valid] = ridge.predict(x[valid]).reshape(len(valid), -1)
             planes.append(np.column_stack([np.atleast_2d(ridge.coef_), ridge.intercept_]))
         # The mean of the inner models scores new rows on the scale that training rows were scored on.
-        self.planes_ = np.mean(planes or [np.zeros((y.shape[1], x.shape[1] + 1))], axis=0, dtype=np.float32).T
+        planes = planes or [np.zeros((y.shape[1], x.shape[1] + 1))]
+        self.planes_: np.ndarray = np.array(planes).mean(axis=0, dtype=np.float32).T
         return data.with_rows(with_columns(data.rows, scores, self.names_))
 
     def transform(self, rows: pd.DataFrame) -> pd.DataFrame:
