@@ -49,9 +49,12 @@ class EvenCuts(CutPoints):
 class SteadyThreshold(Threshold):
     """The threshold that is best if each row is positive by its chance, once a logistic curve has calibrated those."""
 
-    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+    def check_suits(self, data: Data, metric: Metric) -> None:
         if len(data.task.classes) != 2 or not metric.of_confusion:
             raise InputError("steady_threshold needs two classes, and a metric such as f1 or mcc. Use threshold.")
+
+    def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
+        self.check_suits(data, metric)
         chances = Platt().fit(data, prediction).decide(data, prediction).to_numpy(np.float64)
         scores, shares = (
             np.repeat(self._scores(data, prediction), 2),

@@ -12,9 +12,9 @@ from toolkit.features.clock import Clock
 from toolkit.features.history import series_columns
 from toolkit.features.keys import Hashes
 from toolkit.features.kinds import MOST_DISTINCT, Kinds
-from toolkit.features.step import thinned
 from toolkit.features.taming import blurred_columns
 from toolkit.metrics.metric import Metric
+from toolkit.subsets import thinned
 
 DATE_COLUMNS, DATE_CATEGORIES, MANY_LEVELS, LONG_TEXT, SKEWED = 10, 4, 100, 50, 1.5
 LATEST_ROWS, LATEST_TIMES = 60_000, 8

@@ -13,7 +13,8 @@ from toolkit.features.encoding import Columns, CountEncode, Cross, TargetEncode
 from toolkit.features.keys import Hashes
 from toolkit.features.kinds import Kinds
 from toolkit.features.selection import Drop
-from toolkit.features.step import Composed, Step, thinned
+from toolkit.features.step import Composed, Step
+from toolkit.subsets import thinned
 
 ROWS_LOOKED_AT, MOST_TESTED, MOST_PAIRED, MOST_TRIPLED = 50_000, 200, 12, 8
 EVIDENCE, BINS, FEW_LEVELS, MOST_LEVELS, MOST_ADDED = 3.5, 16, 6, 32, 240

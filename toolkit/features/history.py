@@ -13,7 +13,8 @@ from toolkit.errors import InputError
 from toolkit.features.clock import Clock
 from toolkit.features.keys import Hashes, Keys
 from toolkit.features.kinds import Kinds
-from toolkit.features.step import Step, matching, thinned, with_columns
+from toolkit.features.step import Step, matching, with_columns
+from toolkit.subsets import thinned
 
 EXPECTED, SIZE, SEASONAL = "history: expected", "history: size", "history: seasonal"
 LEVEL = "history level: "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from toolkit.features.words import wordy_columns
 from toolkit.models.matrices import number_columns
+from toolkit.subsets import drawn_from
 
 ROWS_LOOKED_AT, MOST_CELLS = 20_000, 2_000_000
 LEAST_TEXTS, LEAST_REPEATS = 100, 3
@@ -34,7 +35,7 @@ class Kinds:
     def of(cls, rows: pd.DataFrame) -> Self:
         most = int(np.clip(MOST_CELLS // max(rows.shape[1], 1), 500, ROWS_LOOKED_AT))
         if len(rows) > most:
-            rows = rows.iloc[np.random.default_rng(0).choice(len(rows), most, replace=False)]
+            rows = rows.iloc[drawn_from(len(rows), most)]
         dates, numbers = date_columns(rows), number_columns(rows)
         strings = list(rows.columns.difference([*dates, *numbers], sort=False))
         levels = {name: rows[name].nunique() for name in strings}

@@ -7,8 +7,9 @@ from pydantic import PositiveInt
 
 from toolkit.data import Data
 from toolkit.features.selection import Selection
-from toolkit.features.step import matching, numbers_of, thinned
+from toolkit.features.step import matching, numbers_of
 from toolkit.models.matrices import number_columns
+from toolkit.subsets import thinned
 
 MOST_CELLS, COLUMNS_AT_ONCE = 100_000_000, 250
 

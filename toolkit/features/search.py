@@ -10,9 +10,10 @@ from pydantic import PositiveInt
 from toolkit.data import Data
 from toolkit.features.kinds import Kinds
 from toolkit.features.statistics import GroupStatistics
-from toolkit.features.step import Composed, Step, fit_steps, numbers_of, thinned, transform_rows, with_columns
+from toolkit.features.step import Composed, Step, fit_steps, numbers_of, transform_rows, with_columns
 from toolkit.folds import make_folds
 from toolkit.models.lightgbm import LightGBM
+from toolkit.subsets import thinned
 
 OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 ROWS_LOOKED_AT, HELD_PARTS, LEAST_GROUPS = 12_000, 3, 7

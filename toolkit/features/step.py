@@ -11,7 +11,6 @@ import pandas as pd
 from toolkit.data import Data
 from toolkit.errors import InputError, unknown
 from toolkit.models.matrices import is_number, number_columns, require_columns
-from toolkit.subsets import thinned as thinned
 
 
 class Step:

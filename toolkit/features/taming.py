@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from toolkit.data import Data
-from toolkit.features.step import Step, matching_numbers, numbers_of, thinned, with_columns
+from toolkit.features.step import Step, matching_numbers, numbers_of, with_columns
 from toolkit.models.matrices import require_columns
+from toolkit.subsets import thinned
 
 KNOTS, ROWS_LOOKED_AT, MOST_CELLS = 33, 50_000, 10_000_000
 BOUND = 3.0

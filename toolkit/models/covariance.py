@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from toolkit.distances import squared_distances
+
 RATE, MOMENTUM, MEMORY = 0.2, 0.7, 0.95
 PULL = 5.0
 """Towards equal scales: the precision of a normal prior on each column's log scale."""
@@ -73,13 +75,6 @@ class Covariance:
         slopes = 2 * (sloped * (pull @ sloped)).sum(axis=0)
         sizes = np.vdot(pull, rough), np.vdot(pull, smooth), np.trace(pull) * (self.noise - LEAST_NOISE)
         return np.r_[scales, slopes, scales.sum(), slopes.sum(), sizes].astype(np.float64)
-
-
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    squares = a @ (-2 * b.T)
-    squares += np.square(a).sum(axis=1, keepdims=True)
-    squares += np.square(b).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)
 
 
 def factorised(kernel: np.ndarray, noise: np.ndarray) -> np.ndarray:

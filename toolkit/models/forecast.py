@@ -10,8 +10,9 @@ from pydantic import NonNegativeFloat, PositiveInt
 from toolkit.data import Data, Prediction
 from toolkit.errors import InputError
 from toolkit.features.history import EXPECTED, LEVEL, SEASONAL, SIZE
-from toolkit.features.step import thinned, with_columns
+from toolkit.features.step import with_columns
 from toolkit.models.wrappers import Wrapper
+from toolkit.subsets import thinned
 
 LEAST_ROWS = 10, 50
 """For a model of its own, in a short series and in any other."""

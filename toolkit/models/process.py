@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from toolkit.data import Data, Prediction
+from toolkit.distances import squared_distances
 from toolkit.folds import make_folds
 from toolkit.models.calibration import RegressionChances
 from toolkit.models.matrices import Dense, importances
@@ -38,7 +39,7 @@ class GaussianProcess:
 
         self.encode_, rng = Dense(data.rows, standardise=False), np.random.default_rng(self.seed)
         x = self.encode_(data.rows)
-        self.middle_, self.mean_ = x.mean(axis=0), np.average(data.perfect, axis=0, weights=data.w)
+        self.middle_, self.mean_ = x.mean(axis=0), data.mean_truth
         self.x_, y = x - self.middle_, (data.perfect - self.mean_).astype(np.float32)
         spread = y.std(axis=0) if data.task.kind == "regression" else np.full(y.shape[1], y.std())
         self.spread_ = np.where(spread > 0, spread, 1)
@@ -84,8 +85,6 @@ class GaussianProcess:
 
     def _neighbourhoods(self, rng: np.random.Generator) -> list[np.ndarray]:
         """Around centres found by a few rounds of k-means."""
-        from toolkit.models.covariance import squared_distances
-
         places = self.kernel_.place(self.x_)
         count = 1 if len(places) <= 1.5 * self.cell_rows else round(OVERLAP * len(places) / self.cell_rows)
         self.centres_ = places[rng.choice(len(places), count, replace=False)]
@@ -99,6 +98,4 @@ class GaussianProcess:
         return [np.argpartition(row, self.cell_rows)[: self.cell_rows] for row in distances]
 
     def _cell_of(self, x: np.ndarray) -> np.ndarray:
-        from toolkit.models.covariance import squared_distances
-
         return squared_distances(self.kernel_.place(x), self.centres_).argmin(axis=1)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from toolkit.features.topics import unit_rows
+from toolkit.distances import unit_rows
 from toolkit.retrieval.baskets import Baskets
 from toolkit.retrieval.lists import Ranking, best
 from toolkit.retrieval.retrievers import Popular, Rarity, Retriever, batches
