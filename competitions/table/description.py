@@ -70,7 +70,7 @@ class Description(Competition):
     positive: Name = ""
     """Of two classes, the one that a lone probability, or F1, is about."""
     grades: Names = field(default_factory=list)
-    """For a regression that submits labels: those, as the training file spells them."""
+    """The labels in their order, as the training file spells them, for grades and for words that are ranked."""
     clipped: bool = False
     """Whether targets below 0, such as returns among sales, count as 0."""
 

@@ -105,7 +105,7 @@ class Form:
 
     def _labels(self, prediction: Prediction) -> np.ndarray:
         values = prediction.to_numpy()
-        if self.table.grades:
+        if self.table.grades and not self.task.classes:
             grades = np.array(self.table.grades, float)
             positions = np.searchsorted((grades[1:] + grades[:-1]) / 2, values)
         else:

@@ -86,7 +86,19 @@ def with_labels(table: D, train: pa.Table, sample: pa.Table | None, metric: Metr
             raise InputError("Only one target, of numbers, can be grades. Mend data.submit or data.kind.")
         return replace(table, grades=labels, positive="")
     positive = _settled_positive(table, labels, sample, metric) if len(labels) == 2 else ""
-    return replace(table, grades=[], positive=positive)
+    return replace(table, grades=_ordered_words(table, train, labels, metric), positive=positive)
+
+
+def _ordered_words(table: Description, train: pa.Table, labels: list[str], metric: Metric | None) -> list[str]:
+    """A weighted kappa needs the order of the classes, which the alphabet does not give."""
+    if table.grades and sorted(table.grades) == sorted(labels):
+        return table.grades
+    needs_order = metric and metric.name in ("qwk", "linear_kappa") and len(labels) > 2
+    if needs_order and numbers_or_none(train[table.targets[0]]) is None:
+        raise InputError(
+            f"Cannot tell the order of {listing(labels)}. List them all, as in --set 'data.grades=[low, high]'."
+        )
+    return []
 
 
 def _settled_positive(table: Description, labels: list[str], sample: pa.Table | None, metric: Metric | None) -> str:

@@ -71,6 +71,8 @@ def _numbers(name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def task_of(table: Description, truth: pd.DataFrame) -> Task:
-    """The positive class is the second."""
+    """Grades are in their order, and the positive class is the second."""
     task = Task.of(truth, table.kind)
+    if task.classes and table.grades:
+        return Task(task.kind, task.targets, tuple(sorted(task.classes, key=lambda one: table.grades.index(str(one)))))
     return Task(task.kind, task.targets, tuple(sorted(task.classes, key=lambda label: str(label) == table.positive)))

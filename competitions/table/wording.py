@@ -50,4 +50,4 @@ def _form(table: Description, task: Task) -> str:
         return f"the {table.top} likeliest labels"
     if table.submit == "probabilities" and table.positive:
         return f"probabilities, with {table.positive!r} as the positive class"
-    return "whole grades" if table.grades else str(table.submit)
+    return "whole grades" if table.grades and table.kind == "regression" else str(table.submit)

@@ -184,6 +184,19 @@ def test_a_catalogue_model_that_refuses_the_table_is_left_out(light, tmp_path, m
     assert [line.status for line in summary.models.values()] == ["finished", "failed: InputError: not for me"]
 
 
+def test_kappa_on_words_asks_for_their_order(tmp_path):
+    x, words = pd.DataFrame({"a": np.arange(90) % 30}), ["low", "middle", "high"]
+    train = x.assign(y=np.array(words)[x["a"] // 10])
+    fit = partial(pipelines.fit_table, train, x, "y", "qwk", out=tmp_path, quiet=True)
+    settings = QUICK | {"pipeline.portfolio": False, "models.tree": "tree"}
+    with pytest.raises(tk.InputError, match="order of"):
+        fit(settings=settings)
+    submission, summary = fit(settings=settings | {"data.grades": words})
+    assert (submission["y"] == train["y"]).mean() > 0.95
+    assert list(pd.read_parquet(tmp_path / "predictions" / "tree.test.parquet")) == words
+    assert summary.cv > 0.9
+
+
 def test_ctrl_c_leaves_the_best_submission_so_far_and_no_worker(tmp_path):
     (tmp_path / "slow.py").write_text(
         "import pathlib, time\n"
