@@ -21,6 +21,8 @@ Weights = dict[str, float]
 Members = tuple[int, ...]
 """Models by position, each as often as it was chosen."""
 MOST_ROUNDS, PATIENCE = 30, 3
+LEAST_ROUNDS = 10
+"""So that a model which deserves a tenth of the weight gets its chance."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Selector:
         """The best mixture on the way, which ends once `PATIENCE` rounds have found none better."""
         chosen: Members = ()
         best, best_gain, running = chosen, -np.inf, None
-        while len(chosen) < min(rounds, len(best) + PATIENCE):
+        while len(chosen) < min(rounds, max(len(best) + PATIENCE, LEAST_ROUNDS)):
             gains = self._gains(chosen, running, parts)
             model = int(np.argmax(gains))
             running, chosen = self.mixtures.added(running, len(chosen), model), (*chosen, model)

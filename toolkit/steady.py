@@ -56,10 +56,9 @@ class SteadyThreshold(Threshold):
     def fit(self, data: Data, prediction: Prediction, metric: Metric) -> Self:
         self.check_suits(data, metric)
         chances = Platt().fit(data, prediction).decide(data, prediction).to_numpy(np.float64)
-        scores, shares = (
-            np.repeat(self._scores(data, prediction), 2),
-            chances * (1 if data.w is None else data.w[:, None]),
-        )
-        self.grades_ = np.arange(2)
-        self.cuts_ = np.array([best_threshold(np.tile([0, 1], len(data)), scores, metric.of_confusion, shares.ravel())])
+        scores = np.repeat(self._scores(data, prediction), 2)
+        shares = chances * (1 if data.w is None else data.w[:, None])
+        self.grades_, goal = np.arange(2), metric.of_confusion
+        assert goal
+        self.cuts_ = np.array([best_threshold(np.tile([0, 1], len(data)), scores, goal, shares.ravel())])
         return self

@@ -83,3 +83,11 @@ def test_the_interval_stops_at_a_perfect_score():
     y = np.arange(100) % 2
     low, high = tk.interval(Data.of(y, y), np.r_[1, y[1:]], get_metric("accuracy"))
     assert low < 0.99 < high == 1
+
+
+def test_a_model_that_deserves_a_tenth_gets_it():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=20_000)
+    guesses = {"good": y + rng.normal(0, 1, len(y)), "poor": y + rng.normal(0, 3, len(y))}
+    weights = tk.greedy_weights(Data.of(np.zeros((len(y), 1)), y), guesses, RMSE)
+    assert weights == pytest.approx({"good": 0.9, "poor": 0.1}, abs=0.02)
