@@ -3,8 +3,10 @@
 import ast
 import dataclasses
 import dis
+import gc
 import hashlib
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -32,6 +34,7 @@ OWN_PACKAGES = {"toolkit", "competitions", "pipelines"}
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 """A package from anywhere else, as an editable install is, counts by its source."""
 MANY_COLUMNS = 100
+_parsing = threading.Lock()
 _being_described: ContextVar[tuple[Any, ...]] = ContextVar("being_described", default=())
 
 
@@ -203,7 +206,7 @@ def source_file(module: str) -> Path | None:
 
 
 def imports_in(source: bytes, parent: str) -> Iterator[str]:
-    for node in _statements(ast.parse(source)):
+    for node in _statements(_parsed(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -212,6 +215,18 @@ def imports_in(source: bytes, parent: str) -> Iterator[str]:
             yield from (f"{base}.{alias.name}" for alias in node.names if source_file(f"{base}.{alias.name}"))
             if base == "toolkit":  # its names are imported lazily, so its source does not show where they are
                 yield from (f"toolkit.{HOMES[alias.name]}" for alias in node.names if alias.name in HOMES)
+
+
+def _parsed(source: bytes) -> ast.AST:
+    """Python 3.11 fails if a collection lets another thread parse meanwhile. Without one it is faster, too."""
+    with _parsing:
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            return ast.parse(source)
+        finally:
+            if was_on:
+                gc.enable()
 
 
 def _statements(block: ast.AST) -> Iterator[ast.AST]:

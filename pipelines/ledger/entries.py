@@ -188,7 +188,8 @@ def _facts(source: Path, kind: Kind, sources: Sequence[str]) -> dict[str, Any]:
 
 def _repeats(new: Entry, old: Entry) -> bool:
     def results(entry: Entry) -> tuple:
-        scores = {name: entry.summary.models[name].cv for name in entry.models}
-        return entry.recipe, entry.summary.cv, entry.summary.folds, scores, entry.facts.get("download")
+        exact = [entry.summary.cv, *(entry.summary.models[name].cv for name in entry.models)]
+        scores = [score and f"{score:.7g}" for score in exact]  # sums of cached predictions may run in another order
+        return entry.recipe, entry.summary.folds, list(entry.models), scores, entry.facts.get("download")
 
     return results(new) == results(old) and filecmp.cmp(new.submission, old.submission, shallow=False)

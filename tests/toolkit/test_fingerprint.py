@@ -1,3 +1,5 @@
+import ast
+import gc
 import subprocess
 import sys
 
@@ -84,3 +86,12 @@ def test_a_library_outside_site_packages_counts_by_its_version(tmp_path, monkeyp
     monkeypatch.syspath_prepend(tmp_path)
     assert keys.code_versions("placed") == {"placed": "2.0"}
     assert keys.code_versions("__main__") == {"__main__": ""}
+
+
+def test_no_collection_runs_while_a_source_is_parsed(monkeypatch):
+    collecting, parse = [], ast.parse
+    with monkeypatch.context() as patch:
+        patch.setattr(ast, "parse", lambda source: collecting.append(gc.isenabled()) or parse(source))
+        assert list(keys.imports_in(b"def f():\n    import os", "")) == ["os"]
+    assert collecting == [False]
+    assert gc.isenabled()
