@@ -23,9 +23,14 @@ class Standing:
 
     def adds(self, run: Run, finished: Collection[Run]) -> bool:
         """Whether its first folds are near the best, or would earn it a place in the blend."""
-        data, folds = self.engine.data, [fold for fold in run.fits if fold < len(self.engine.folds)]
+        data, first_repeat = self.engine.data, self.engine.folds.repeats[:1]
+        folds = [fold for repeat in first_repeat for fold in repeat if fold in run.fits]  # so no row comes twice
         positions = [self.engine.folds.splits[fold].valid for fold in folds]
-        if not finished or sum(map(len, positions)) < JUDGED_ROWS or run.seconds < CHEAP_SECONDS * len(run.fits):
+        if (
+            not (finished and folds)
+            or sum(map(len, positions)) < JUDGED_ROWS
+            or run.seconds < CHEAP_SECONDS * len(run.fits)
+        ):
             return True
         if len(run.missing) <= JUDGED_FOLDS:
             return True

@@ -23,6 +23,7 @@ from pipelines.table import pacing
 from pipelines.table.candidates import Catalogue
 from pipelines.table.planning import planned
 from pipelines.table.shape import Shape
+from pipelines.table.standing import Standing
 
 QUICK = {"workers": 0, "folds.count": 3}
 
@@ -182,6 +183,19 @@ def test_a_catalogue_model_that_refuses_the_table_is_left_out(light, tmp_path, m
         train, test.drop(columns="y"), "y", "mae", out=tmp_path, settings=QUICK, quiet=True
     )
     assert [line.status for line in summary.models.values()] == ["finished", "failed: InputError: not for me"]
+
+
+def test_a_useless_model_is_dropped_whatever_folds_it_has_done(make_table, monkeypatch):
+    monkeypatch.setattr("pipelines.table.standing.CHEAP_SECONDS", 0)
+    data = make_table("regression", rows=2000)
+    engine = tk.Engine(data, tk.make_folds(data, 3, repeats=3))
+    good, useless = engine.run(
+        [("good", tk.Estimator("ridge")), ("useless", tk.Estimator("tree", params={"max_depth": 1}))]
+    )
+    for run in (good, useless):
+        del run.fits[8], run.fits[7], run.fits[6]
+    standing = Standing(engine, tk.get_metric("rmse"))
+    assert (standing.adds(useless, [good]), standing.adds(good, [useless])) == (False, True)
 
 
 def test_kappa_on_words_asks_for_their_order(tmp_path):
